@@ -1,0 +1,155 @@
+/* Building blocks for algorithms. Each skips the rows that a dataset leaves out and gives the same bytes on
+ * any number of ranks and threads. Array arguments are the same on all ranks. Below, n is the number of rows
+ * and d that of the columns. */
+#ifndef JUML_BLOCKS_H
+#define JUML_BLOCKS_H
+
+#include <juml/dataset.h>
+#include <juml/random.h>
+
+/* --- Walking the rows on the host --- */
+
+/* Consecutive rows of this rank's share. */
+typedef struct juml_batch {
+    int64_t first_row; /* its number over all ranks */
+    int64_t rows, columns;
+    const double *values;
+    const double *weights; /* NULL if all are 1 */
+    const int32_t *groups; /* NULL unless the walk was given groups */
+    void *results;         /* where juml_dataset_map() wants the results of these rows */
+    int thread;            /* below juml_context_threads() */
+} juml_batch;
+
+/* Runs on several threads at once, and must not call collective functions. */
+typedef juml_status juml_batch_function(void *user, const juml_batch *batch);
+
+/* COLLECTIVE. Shows every row to `function`, in no fixed order. `groups` is NULL or one JUML_INT32 column. */
+JUML_API juml_status juml_dataset_walk(juml_dataset *samples, juml_dataset *groups,
+                                       juml_batch_function *function, void *user);
+
+/* COLLECTIVE. Makes a dataset from what `function` writes for each row: JUML_INT32, JUML_FLOAT32 or
+ * JUML_FLOAT64. */
+JUML_API juml_status juml_dataset_map(juml_dataset *samples, juml_type type, int64_t columns,
+                                      juml_batch_function *function, void *user, juml_dataset **results);
+
+/* COLLECTIVE. A JUML_FLOAT64 view of (x - shift) * factor, by column, computed whenever it is used. */
+JUML_API juml_status juml_dataset_rescale(juml_dataset *samples, const double *shift, const double *factor,
+                                          juml_dataset **view);
+
+/* --- Reproducible sums --- */
+
+/* Sums of finite doubles with no rounding until they are read, so that the order of the terms cannot matter.
+ * Each sum takes about 430 bytes on each thread. */
+typedef struct juml_sums juml_sums;
+
+/* COLLECTIVE. */
+JUML_API juml_status juml_sums_create(juml_context *context, int64_t count, juml_sums **sums);
+JUML_API void juml_sums_destroy(juml_sums *sums);
+
+/* Threads may add at once, each under its own juml_batch.thread. */
+JUML_API void juml_sums_add(juml_sums *sums, int thread, int64_t index, double term);
+
+/* COLLECTIVE. Stores each total over all ranks, within one unit in the last place, and starts again from
+ * zero. Fails if a term was not finite or an index was out of range. */
+JUML_API juml_status juml_sums_allreduce(juml_sums *sums, double *totals);
+
+/* --- Statistics --- */
+
+/* COLLECTIVE, O(n d). The least and the greatest value of each column. */
+JUML_API juml_status juml_column_bounds(juml_dataset *samples, double *minima, double *maxima);
+
+typedef struct juml_column_statistics {
+    double minimum, maximum, mean, deviation; /* NaN if every value is missing */
+    int64_t missing;
+} juml_column_statistics;
+
+/* COLLECTIVE, O(n d). Describes each column by itself: a missing value, declared or not finite, is counted,
+ * and does not hide the rest of its row. Weights are ignored. */
+JUML_API juml_status juml_describe_columns(juml_dataset *samples, juml_column_statistics *columns);
+
+/* --- Gaussians with independent columns --- */
+
+/* COLLECTIVE, O(n d). Accumulates a Gaussian for each of `count` groups: its total weight, and by column its
+ * mean and standard deviation (divided by the weight). `groups` is one JUML_INT32 column of numbers below
+ * `count`, or NULL for one group. An empty group gets zeros. */
+JUML_API juml_status juml_gaussian_fit(juml_dataset *samples, juml_dataset *groups, int64_t count,
+                                       double *weights, double *means, double *deviations);
+
+typedef enum juml_gaussian_result {
+    JUML_GAUSSIAN_LOG_DENSITY = 0, /* for each Gaussian, the log of prior times density */
+    JUML_GAUSSIAN_POSTERIOR = 1,   /* for each Gaussian, the probability that the row came from it */
+    JUML_GAUSSIAN_LIKELIEST = 2    /* the number of the likeliest, the lowest among equals */
+} juml_gaussian_result;
+
+/* COLLECTIVE, O(n d count). NULL `priors` are all 1. A deviation of 0 leaves that column out of that
+ * Gaussian. */
+JUML_API juml_status juml_gaussian_evaluate(juml_dataset *samples, int64_t count, const double *priors,
+                                            const double *means, const double *deviations,
+                                            juml_gaussian_result wanted, juml_dataset **results);
+
+/* --- Distances, all as if computed from float64 differences --- */
+
+/* COLLECTIVE, O(n d count). The distance from each row to each point. */
+JUML_API juml_status juml_pairwise_distances(juml_dataset *samples, int64_t count, const double *points,
+                                             juml_metric metric, juml_dataset **distances);
+
+/* COLLECTIVE, O(n d count). The number of each row's nearest point, the lowest among equals. */
+JUML_API juml_status juml_nearest_points(juml_dataset *samples, int64_t count, const double *points,
+                                         juml_metric metric, juml_dataset **nearest);
+
+typedef enum juml_draw {
+    JUML_DRAW_SPREAD = 0, /* greedy k-means++, O(n d count log count) */
+    JUML_DRAW_RANDOM = 1  /* by weight, without replacement, O(n log count) */
+} juml_draw;
+
+/* COLLECTIVE. Draws `count` rows into `points`. They repeat if the data has too few different ones. */
+JUML_API juml_status juml_draw_rows(juml_dataset *samples, int64_t count, juml_draw method, uint64_t seed,
+                                    double *points);
+
+/* --- Rows that follow moving centres --- */
+
+/* Keeps each row with its nearest centre, and the exact sum of each centre's rows, in 4 bytes a row. */
+typedef struct juml_assignment juml_assignment;
+
+/* COLLECTIVE. The values of `samples` must not change while the assignment lives. */
+JUML_API juml_status juml_assignment_create(juml_dataset *samples, int64_t count, juml_metric metric,
+                                            juml_assignment **assignment);
+JUML_API void juml_assignment_destroy(juml_assignment *assignment);
+
+/* COLLECTIVE, O(n d count) at first. Later calls skip the rows that the centres' moves cannot have affected.
+ */
+JUML_API juml_status juml_assignment_update(juml_assignment *assignment, const double *centres,
+                                            int64_t *moved_rows);
+
+/* The centres that the last update left without weight. */
+JUML_API int64_t juml_assignment_empty(const juml_assignment *assignment);
+
+/* COLLECTIVE. Until the next update, lends each empty centre one of the rows farthest from their own. A row
+ * that lies on its centre is not lent. */
+JUML_API juml_status juml_assignment_refill(juml_assignment *assignment, int64_t *refilled);
+
+/* Stores the weighted mean of each centre's rows; an empty one keeps its place. */
+JUML_API void juml_assignment_means(const juml_assignment *assignment, double *means);
+
+/* COLLECTIVE, O(n d). The weighted sum of squared Euclidean distances from the rows to the centres of the
+ * last update. The wider type keeps it comparable for any float64 data. */
+JUML_API juml_status juml_assignment_inertia(juml_assignment *assignment, long double *inertia);
+
+/* --- Class labels --- */
+
+/* The different labels of a dataset, in order: whole numbers, text, or the columns of one-hot rows. */
+typedef struct juml_classes juml_classes;
+
+/* COLLECTIVE, O(n). */
+JUML_API juml_status juml_classes_find(juml_dataset *labels, juml_classes **classes);
+JUML_API void juml_classes_destroy(juml_classes *classes);
+JUML_API int64_t juml_classes_count(const juml_classes *classes);
+JUML_API const char *juml_classes_name(const juml_classes *classes, int64_t index);
+
+/* COLLECTIVE, O(n). From labels to one JUML_INT32 column of class numbers, and back to the same labels. */
+JUML_API juml_status juml_classes_encode(const juml_classes *classes, juml_dataset *labels,
+                                         juml_dataset **numbers);
+JUML_API juml_status juml_classes_decode(const juml_classes *classes, juml_dataset *numbers,
+                                         juml_dataset **labels);
+
+#endif

@@ -1,0 +1,63 @@
+/* A context says where work runs: on which ranks, and on what back end on each. */
+#ifndef JUML_CONTEXT_H
+#define JUML_CONTEXT_H
+
+#include <juml/types.h>
+
+#include <mpi.h>
+
+typedef struct juml_context juml_context;
+
+typedef enum juml_phase { JUML_PHASE_READ = 0, JUML_PHASE_COMPUTE = 1, JUML_PHASE_WRITE = 2 } juml_phase;
+
+/* `done` of at most `total` steps of `task` are over. Returning false on any rank ends the call with
+ * JUML_STOPPED. */
+typedef bool juml_progress_handler(void *user, const char *task, int64_t done, int64_t total);
+
+/* A call is succeeding, but the user should know something. Every rank hears the same warnings. */
+typedef void juml_warning_handler(void *user, const char *message);
+
+/* COLLECTIVE over `comm`, which is duplicated; no other communicator is touched. If MPI is not running, this
+ * starts it and finalises it when the program exits with status 0. */
+JUML_API juml_status juml_context_create(juml_backend backend, MPI_Comm comm, juml_context **context);
+
+/* COLLECTIVE. */
+JUML_API void juml_context_destroy(juml_context *context);
+
+JUML_API int juml_context_rank(const juml_context *context);
+JUML_API int juml_context_ranks(const juml_context *context);
+
+/* This rank's back end; never JUML_BACKEND_GPU, which stands for one of the others. */
+JUML_API juml_backend juml_context_backend(const juml_context *context);
+
+/* This rank's threads: OMP_NUM_THREADS if that is set, else its part of the host's cores. */
+JUML_API int juml_context_threads(const juml_context *context);
+
+/* COLLECTIVE; ranks may pass different numbers. 0 restores the default. */
+JUML_API juml_status juml_context_set_threads(juml_context *context, int threads);
+
+/* COLLECTIVE. Data whose share exceeds `bytes` on a rank is refused before it is read. 0 restores the
+ * default, the rank's part of the host's or the control group's memory. */
+JUML_API juml_status juml_context_set_memory(juml_context *context, int64_t bytes);
+
+/* The cores of this rank's host that the launcher could use, but bound no rank to. */
+JUML_API int juml_context_idle_cores(const juml_context *context);
+
+/* Handlers run on the calling thread. NULL, the default, is silence. */
+JUML_API void juml_context_on_progress(juml_context *context, juml_progress_handler *handler, void *user);
+JUML_API void juml_context_on_warning(juml_context *context, juml_warning_handler *handler, void *user);
+
+/* Tells the context's warning handler. Call it on all ranks alike. */
+JUML_API void juml_warn(juml_context *context, const char *format, ...) JUML_PRINTF(2);
+
+/* The wall time that this rank has spent in a phase since the context was made. */
+JUML_API double juml_context_seconds(const juml_context *context, juml_phase phase);
+
+/* COLLECTIVE. Makes a local outcome everyone's: if `status` is a failure on any rank, all get the status and
+ * the message of the lowest such rank. `status` comes from a juml call or from juml_fail().
+ *
+ * Every collective call begins with this agreement. So a rank that fails by itself may skip the collective
+ * calls that follow and come straight here, and the others fail in the call that they are in. */
+JUML_API juml_status juml_context_agree(juml_context *context, juml_status status);
+
+#endif

@@ -1,0 +1,72 @@
+/* A dataset is a matrix whose rows are spread over the ranks of a context. files.h opens and saves them.
+ *
+ * Datasets never change. A view shares its parent's values, has as many rows, and may leave some of them out.
+ * Rows with a declared missing value are left out too. Any other NaN or infinity is an error when its row is
+ * used.
+ */
+#ifndef JUML_DATASET_H
+#define JUML_DATASET_H
+
+#include <juml/context.h>
+
+typedef struct juml_dataset juml_dataset;
+
+typedef enum juml_join { JUML_JOIN_ROWS = 0, JUML_JOIN_COLUMNS = 1 } juml_join;
+
+/* COLLECTIVE. Makes one dataset of each rank's own `rows`, in rank order, without a copy. A rank may have
+ * none. The buffer must outlive the dataset and its views; its values may change between calls. */
+JUML_API juml_status juml_dataset_wrap(juml_context *context, const void *values, juml_type type,
+                                       int64_t rows, int64_t columns, juml_dataset **dataset);
+
+/* COLLECTIVE. The same for one column of text, which is copied. NULL and "" are missing values. Text is held
+ * as JUML_INT32 codes; juml_dataset_word() spells them. */
+JUML_API juml_status juml_dataset_wrap_text(juml_context *context, const char *const *texts, int64_t rows,
+                                            juml_dataset **dataset);
+
+/* COLLECTIVE. Puts datasets, which must not be views, below or beside one another, in a type that holds them
+ * all. Their values are copied when the result is first used. */
+JUML_API juml_status juml_dataset_join(juml_dataset *const *parts, int64_t count, juml_join direction,
+                                       juml_dataset **joined);
+
+/* COLLECTIVE. A view of the rows where the one column of `values` meets `condition`: one of == != < <= > >=
+ * and then a number or, for == and != on text, a word. A missing value meets no condition. */
+JUML_API juml_status juml_dataset_where(juml_dataset *dataset, juml_dataset *values, const char *condition,
+                                        juml_dataset **view);
+
+/* COLLECTIVE. A view that also leaves out the rows with a NaN or an infinity. */
+JUML_API juml_status juml_dataset_skip_missing(juml_dataset *dataset, juml_dataset **view);
+
+/* COLLECTIVE. A view whose rows count as often as the one column of `weights` says, in every fit and score.
+ */
+JUML_API juml_status juml_dataset_weigh(juml_dataset *dataset, juml_dataset *weights, juml_dataset **view);
+
+JUML_API void juml_dataset_destroy(juml_dataset *dataset);
+
+JUML_API juml_context *juml_dataset_context(const juml_dataset *dataset);
+
+/* What messages call the dataset, such as "scene.h5:samples". */
+JUML_API const char *juml_dataset_name(const juml_dataset *dataset);
+
+/* The rows of all ranks, with those that are left out. */
+JUML_API int64_t juml_dataset_rows(const juml_dataset *dataset);
+JUML_API int64_t juml_dataset_columns(const juml_dataset *dataset);
+JUML_API juml_type juml_dataset_type(const juml_dataset *dataset);
+
+/* NULL if the columns have no names. */
+JUML_API const char *juml_dataset_column_name(const juml_dataset *dataset, int64_t column);
+
+/* The text that `code` stands for, from 0 in byte order; NULL past the last word and for a dataset of
+ * numbers. */
+JUML_API const char *juml_dataset_word(const juml_dataset *dataset, int64_t code);
+
+/* COLLECTIVE. Reads and checks the data, and counts the rows that are not left out. */
+JUML_API juml_status juml_dataset_count(juml_dataset *dataset, int64_t *used_rows);
+
+/* COLLECTIVE. Reads the data, and says which rows this rank holds. */
+JUML_API juml_status juml_dataset_share(juml_dataset *dataset, int64_t *first_row, int64_t *rows);
+
+/* COLLECTIVE. Copies any range of rows to this rank, in juml_dataset_type(), whether they are left out or
+ * not. Ranks may ask for different ranges, such as their shares. */
+JUML_API juml_status juml_dataset_read(juml_dataset *dataset, int64_t first_row, int64_t rows, void *values);
+
+#endif

@@ -1,0 +1,112 @@
+/* An estimator is an algorithm, values for its parameters and, once fitted, a model. Estimators of one kind
+ * are interchangeable. */
+#ifndef JUML_ESTIMATOR_H
+#define JUML_ESTIMATOR_H
+
+#include <juml/dataset.h>
+
+typedef struct juml_estimator juml_estimator;
+typedef struct juml_algorithm juml_algorithm;
+
+typedef enum juml_kind { JUML_CLASSIFIER = 0, JUML_CLUSTERER = 1, JUML_TRANSFORMER = 2 } juml_kind;
+
+/* The cluster label of a row that was left out. */
+#define JUML_LEFT_OUT (-2)
+
+/* --- The algorithms and their parameters --- */
+
+typedef enum juml_parameter_type {
+    JUML_PARAMETER_WORD = 0, /* nothing but its words */
+    JUML_PARAMETER_INT = 1,
+    JUML_PARAMETER_REAL = 2,
+    JUML_PARAMETER_LIST = 3, /* numbers; as text, with commas between */
+    JUML_PARAMETER_ROWS = 4  /* points in the units of the samples; as text, lists with semicolons between */
+} juml_parameter_type;
+
+typedef struct juml_parameter {
+    const char *name;
+    juml_parameter_type type;
+    const char *words;  /* what it accepts besides values of its type, such as "k-means++|random"; or NULL */
+    const char *preset; /* the default, as text */
+    double minimum, maximum; /* of each number, inclusive */
+    const char *help;
+} juml_parameter;
+
+/* These count from 0 and return NULL past the end, as juml_algorithm_find() does for an unknown name. */
+JUML_API const juml_algorithm *juml_algorithm_at(int index);
+JUML_API const juml_algorithm *juml_algorithm_find(const char *name);
+JUML_API const juml_parameter *juml_algorithm_parameter(const juml_algorithm *algorithm, int index);
+
+JUML_API const char *juml_algorithm_name(const juml_algorithm *algorithm);
+JUML_API const char *juml_algorithm_summary(const juml_algorithm *algorithm);
+JUML_API juml_kind juml_algorithm_kind(const juml_algorithm *algorithm);
+
+/* --- Making an estimator --- */
+
+/* COLLECTIVE. */
+JUML_API juml_status juml_estimator_create(juml_context *context, const char *algorithm,
+                                           juml_estimator **estimator);
+JUML_API void juml_estimator_destroy(juml_estimator *estimator);
+JUML_API const juml_algorithm *juml_estimator_algorithm(const juml_estimator *estimator);
+
+/* COLLECTIVE. Set a parameter for the next fit; a fitted model keeps the values that it was fitted with. Text
+ * suits every parameter, and a dataset suits lists and rows. */
+JUML_API juml_status juml_estimator_set(juml_estimator *estimator, const char *name, const char *text);
+JUML_API juml_status juml_estimator_set_int(juml_estimator *estimator, const char *name, int64_t value);
+JUML_API juml_status juml_estimator_set_real(juml_estimator *estimator, const char *name, double value);
+JUML_API juml_status juml_estimator_set_data(juml_estimator *estimator, const char *name,
+                                             juml_dataset *values);
+
+/* The parameter as text that sets it again, valid until it is set; NULL for an unknown name. */
+JUML_API const char *juml_estimator_get(const juml_estimator *estimator, const char *name);
+
+/* --- Using it. All are COLLECTIVE. A result has one row for each row of the samples, on the same rank. ---
+ */
+
+/* `labels` are whole numbers, text or one-hot rows, and are for classifiers only. A failure keeps the old
+ * model. */
+JUML_API juml_status juml_fit(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels);
+
+/* Classes in the form that the fit was given, or clusters as JUML_INT32. */
+JUML_API juml_status juml_predict(const juml_estimator *estimator, juml_dataset *samples,
+                                  juml_dataset **labels);
+
+/* One JUML_FLOAT64 column for each class. */
+JUML_API juml_status juml_predict_proba(const juml_estimator *estimator, juml_dataset *samples,
+                                        juml_dataset **probabilities);
+
+/* From a scaler, a view of the samples. From k-means, the distance to each centre. */
+JUML_API juml_status juml_transform(const juml_estimator *estimator, juml_dataset *samples,
+                                    juml_dataset **transformed);
+
+/* Higher is better: a classifier's accuracy, or minus the inertia for k-means, which takes no labels. */
+JUML_API juml_status juml_score(const juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels,
+                                double *score);
+
+/* --- The fitted model, the same on every rank. Pointers are valid until the next fit. Without a model these
+ * return 0 or NULL. --- */
+
+/* A fitted array, under scikit-learn's name less the underscore. Axes that it lacks have length 1. */
+typedef struct juml_state {
+    const char *name;
+    juml_type type; /* JUML_FLOAT64 or JUML_INT64 */
+    int axes;       /* 0 for a scalar */
+    int64_t shape[2];
+    void *values;
+} juml_state;
+
+JUML_API const juml_state *juml_estimator_state(const juml_estimator *estimator, const char *name);
+JUML_API const juml_state *juml_estimator_state_at(const juml_estimator *estimator, int index);
+
+/* The rows that the fit used, and their columns. */
+JUML_API int64_t juml_estimator_rows(const juml_estimator *estimator);
+JUML_API int64_t juml_estimator_features(const juml_estimator *estimator);
+
+/* NULL past the end, and if the columns had no names or the estimator is no classifier. */
+JUML_API const char *juml_estimator_feature_name(const juml_estimator *estimator, int64_t feature);
+JUML_API const char *juml_estimator_class_name(const juml_estimator *estimator, int64_t index);
+
+/* A hash of the parameters, the classes and the state. It detects differences; it is no signature. */
+JUML_API uint64_t juml_estimator_digest(const juml_estimator *estimator);
+
+#endif

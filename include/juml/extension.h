@@ -1,0 +1,86 @@
+/* All that an algorithm needs; the built-in ones include nothing else.
+ *
+ * An algorithm is a constant descriptor. Validation, command-line flags, help, scaling, class labels, the
+ * digest, saving and loading all come from its tables. Its functions run on every rank and may fail on any
+ * one of them. */
+#ifndef JUML_EXTENSION_H
+#define JUML_EXTENSION_H
+
+#include <juml/blocks.h>
+#include <juml/estimator.h>
+#include <juml/memory.h>
+
+/* Says how the descriptor and its tables are laid out. Later libraries read earlier layouts. */
+#define JUML_EXTENSION_VERSION 1
+
+/* A parameter's value, within the bounds of its table entry. */
+typedef struct juml_value {
+    int word; /* which of its words it is, or JUML_NO_WORD if it is a value of its type */
+    int64_t integer;
+    double real;
+    int64_t rows, columns; /* a list is one row */
+    double *numbers;
+} juml_value;
+
+#define JUML_NO_WORD (-1)
+
+/* Declares a fitted array. An axis is "features", "classes" or the name of a whole-number parameter. */
+typedef struct juml_state_entry {
+    const char *name;
+    juml_type type; /* JUML_FLOAT64 or JUML_INT64 */
+    const char *axes[2];
+} juml_state_entry;
+
+typedef struct juml_model juml_model;
+
+JUML_API int64_t juml_model_features(const juml_model *model);
+JUML_API int64_t juml_model_classes(const juml_model *model);
+
+/* By position in the algorithm's tables. States start as zeros and must end the same on all ranks. */
+JUML_API const juml_value *juml_model_parameter(const juml_model *model, int index);
+JUML_API void *juml_model_state(const juml_model *model, int index);
+
+/* A fit in progress. The library owns it, and may add fields at the end. */
+typedef struct juml_fitting {
+    juml_context *context;
+    juml_model *model;
+    juml_dataset *samples; /* checked, and scaled if the user asked */
+    juml_dataset *classes; /* a classifier's class number for each row */
+    int64_t rows;          /* those not left out; at least 1 */
+    void *self;            /* self_size zeroed bytes for the algorithm */
+    int64_t step;          /* the steps taken */
+    int64_t max_steps;     /* begin() may set it, for the progress handler */
+} juml_fitting;
+
+/* Any function but begin() may be NULL. */
+struct juml_algorithm {
+    int version; /* JUML_EXTENSION_VERSION */
+    const char *name;
+    const char *summary;
+    juml_kind kind;
+    const juml_parameter *parameters; /* each table ends with an entry without a name */
+    const juml_state_entry *states;
+    size_t self_size;
+
+    /* A fit is begin(), step() until it is done on all ranks, and finish(); then release(), even after a
+     * failure. */
+    juml_status (*begin)(juml_fitting *fit);
+    juml_status (*step)(juml_fitting *fit, bool *done);
+    juml_status (*finish)(juml_fitting *fit);
+    void (*release)(void *self);
+
+    /* Refuses a loaded state that no fit could have made. Shapes and types are right already. Local. */
+    juml_status (*check)(const juml_model *model);
+
+    /* predict() gives one JUML_INT32 column of class or cluster numbers. A classifier needs no score(). */
+    juml_status (*predict)(const juml_model *model, juml_dataset *samples, juml_dataset **numbers);
+    juml_status (*predict_proba)(const juml_model *model, juml_dataset *samples,
+                                 juml_dataset **probabilities);
+    juml_status (*transform)(const juml_model *model, juml_dataset *samples, juml_dataset **transformed);
+    juml_status (*score)(const juml_model *model, juml_dataset *samples, double *score);
+};
+
+/* Adds an algorithm to this process. The descriptor must live as long. Not thread-safe. */
+JUML_API juml_status juml_algorithm_register(const juml_algorithm *algorithm);
+
+#endif

@@ -1,0 +1,22 @@
+/* juml: machine learning on MPI. This header is all that an application needs.
+ *
+ * Conventions of every header:
+ * - A COLLECTIVE function is called by all ranks of the context, in the same order. It returns the same
+ * status and leaves the same message on each. Any other function is local and does not communicate.
+ * - A function that makes a handle stores NULL on failure. The caller destroys the handle; destroying NULL
+ * does nothing. Datasets and estimators go in any order, and before their context.
+ * - Arrays are row-major. Rows are numbered from 0, over all ranks.
+ * - A context and what was made from it serve one thread at a time.
+ */
+#ifndef JUML_JUML_H
+#define JUML_JUML_H
+
+#include <juml/context.h>
+#include <juml/dataset.h>
+#include <juml/estimator.h>
+#include <juml/files.h>
+#include <juml/metrics.h>
+#include <juml/status.h>
+#include <juml/types.h>
+
+#endif

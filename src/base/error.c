@@ -1,0 +1,34 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+juml_error *juml_thread_error(void)
+{
+    static _Thread_local juml_error error;
+    return &error;
+}
+
+const char *juml_last_error(void)
+{
+    return juml_thread_error()->message;
+}
+
+juml_status juml_fail(juml_status status, const char *format, ...)
+{
+    juml_error error = {.status = status}; /* apart from the old one, which the arguments may quote */
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(error.message, sizeof error.message, format, arguments);
+    va_end(arguments);
+    if (length >= JUML_MESSAGE_SIZE)
+        memcpy(error.message + JUML_MESSAGE_SIZE - sizeof "...", "...", sizeof "...");
+    *juml_thread_error() = error;
+    return status;
+}
+
+const char *juml_version(void)
+{
+    return JUML_VERSION;
+}

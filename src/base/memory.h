@@ -1,0 +1,22 @@
+/* Allocation. Everything allocated here is released with free(). */
+#ifndef JUML_BASE_MEMORY_H
+#define JUML_BASE_MEMORY_H
+
+#include <juml/memory.h>
+
+#include <stdlib.h>
+
+/* A copy, or NULL with the message recorded. */
+void *juml_duplicate(const void *items, int64_t count, size_t size);
+
+#define JUML_COPY(pointer, items, count) \
+    (((pointer) = juml_duplicate(items, count, sizeof(__typeof__(*(pointer))))) ? JUML_OK : JUML_ERROR_MEMORY)
+
+/* Makes room for `count` items in the array whose pointer is at `array`, at least doubling it. New room is
+ * not zeroed. A failure leaves the array as it was. */
+juml_status juml_reserve(void *array, int64_t *capacity, int64_t count, size_t size);
+
+/* Whether a test has asked for this very operation to fail. */
+bool juml_fault_strikes(juml_fault fault);
+
+#endif

@@ -1,0 +1,59 @@
+/* Communication that cannot be left waiting by a rank that failed.
+ *
+ * Every function here is collective and begins with juml_comm_agree(). A rank that fails by itself returns
+ * without communicating and agrees once, where its public call ends. That agreement pairs with the next one
+ * of the others, wherever they are, and they unwind too. Counts are 64-bit; long messages go in pieces. */
+#ifndef JUML_COMM_COMM_H
+#define JUML_COMM_COMM_H
+
+#include <juml/types.h>
+
+#include <mpi.h>
+
+typedef struct juml_comm {
+    MPI_Comm mpi;
+    int rank, size;
+    int64_t message_limit; /* the most elements in one MPI call; tests lower it */
+} juml_comm;
+
+/* Duplicates `parent`. */
+juml_status juml_comm_open(MPI_Comm parent, juml_comm *comm);
+
+/* The ranks of `comm` on this rank's host. */
+juml_status juml_comm_open_host(const juml_comm *comm, juml_comm *host);
+
+/* Does nothing to a zeroed communicator. */
+void juml_comm_close(juml_comm *comm);
+
+/* See juml_context_agree(). A failure that these ranks have agreed on already passes without communication.
+ */
+juml_status juml_comm_agree(const juml_comm *comm, juml_status status);
+
+/* Fails with "the ranks disagree about <what>" unless all pass the same value. */
+juml_status juml_comm_require_same(const juml_comm *comm, uint64_t value, const char *what);
+
+/* In place. */
+juml_status juml_comm_allreduce(const juml_comm *comm, void *values, int64_t count, MPI_Datatype type,
+                                MPI_Op op);
+
+juml_status juml_comm_broadcast(const juml_comm *comm, void *bytes, int64_t size, int root);
+
+/* Collects a small record of the same size from each rank. */
+juml_status juml_comm_allgather(const juml_comm *comm, const void *mine, int size, void *all);
+
+/* The size + 1 running totals of the ranks' counts. */
+juml_status juml_comm_offsets(const juml_comm *comm, int64_t count, int64_t *offsets);
+
+/* Gives every rank the bytes of all, in rank order. The caller frees `*all`, also after a failure. */
+juml_status juml_comm_concatenate(const juml_comm *comm, const void *mine, int64_t size, void **all,
+                                  int64_t *total);
+
+/* Rank r holds rows offsets[r] to offsets[r + 1] in `mine`. Copies any `count` rows from `first` on to `out`.
+ */
+juml_status juml_comm_fetch(const juml_comm *comm, const int64_t *offsets, const void *mine, int64_t row_size,
+                            int64_t first, int64_t count, void *out);
+
+/* Local: a status for what an MPI call returned. */
+juml_status juml_mpi_check(int code);
+
+#endif

@@ -1,0 +1,93 @@
+#include "comm/launch.h"
+
+#include "base/integers.h"
+#include "base/text.h"
+#include "comm/comm.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The first of the variables that holds a count; 0 if none does. */
+static int announced(const char *const *variables)
+{
+    for (; *variables; variables++) {
+        const char *text = getenv(*variables);
+        int64_t count = 0;
+        if (text && juml_parse_integer(text, &count) && count > 0 && count <= INT_MAX)
+            return (int)count;
+    }
+    return 0;
+}
+
+/* Slurm's count is that of the step: a batch script that runs a program by itself has none. */
+static int launched_ranks(void)
+{
+    return announced((const char *const[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
+}
+
+int juml_launch_host_ranks(void)
+{
+    return announced((const char *const[]){"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", NULL});
+}
+
+/* Finalising waits for all ranks. One that is giving up must not wait, so that the launcher ends the rest. */
+static void finalize_on_success(int exit_status, void *unused)
+{
+    (void)unused;
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (exit_status == 0 && !finalized)
+        MPI_Finalize();
+}
+
+static juml_status start(void)
+{
+    /* Alone, Open MPI would spend half a second on a daemon, networks and devices. The settings are taken
+     * back, since child processes would inherit them. */
+    static const char *const shortcuts[][2] = {
+        {"OMPI_MCA_ess_singleton_isolated", "1"},
+        {"OMPI_MCA_pml", "ob1"},
+        {"OMPI_MCA_btl", "self"},
+        {"HWLOC_COMPONENTS", "-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero,-pci"}};
+    const bool alone = launched_ranks() == 0 && !getenv("PMIX_RANK") && !getenv("PMI_RANK");
+    bool taken[JUML_LENGTH(shortcuts)];
+    for (int i = 0; i < JUML_LENGTH(shortcuts); i++)
+        taken[i] = alone && !getenv(shortcuts[i][0]) && setenv(shortcuts[i][0], shortcuts[i][1], 0) == 0;
+    int provided = 0;
+    const int code = MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    for (int i = 0; i < JUML_LENGTH(shortcuts); i++)
+        if (taken[i])
+            unsetenv(shortcuts[i][0]);
+    if (code != MPI_SUCCESS)
+        return juml_fail(JUML_ERROR_MPI, "MPI could not start (error %d)", code);
+    if (on_exit(finalize_on_success, NULL) != 0)
+        return juml_fail(JUML_ERROR_MEMORY, "out of memory while starting MPI");
+    return JUML_OK;
+}
+
+juml_status juml_launch_mpi(void)
+{
+    int initialized = 0;
+    int finalized = 0;
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    if (finalized)
+        return juml_fail(JUML_ERROR_MPI, "MPI has been finalised and cannot start again");
+    if (!initialized)
+        JUML_TRY(start());
+
+    int ranks = 0;
+    JUML_TRY(juml_mpi_check(MPI_Comm_size(MPI_COMM_WORLD, &ranks)));
+    if (ranks == 1 && launched_ranks() > 1) {
+        char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+        int length = 0;
+        MPI_Get_library_version(library, &length);
+        return juml_fail(
+            JUML_ERROR_MPI,
+            "the launcher started %d separate jobs instead of one job of %d ranks, so it belongs to "
+            "another MPI; use the mpirun of %.*s",
+            launched_ranks(), launched_ranks(), (int)strcspn(library, ",\n"), library);
+    }
+    return JUML_OK;
+}
