@@ -1,0 +1,24 @@
+# What the library's own sources compile with.
+add_library(juml_internal INTERFACE)
+target_include_directories(juml_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(juml_internal INTERFACE MPI::MPI_C OpenMP::OpenMP_C Threads::Threads m)
+
+# Each folder uses only those before it. The core needs nothing but MPI and OpenMP.
+set(core_folders base comm backend context data blocks estimator algorithms/* selection)
+list(TRANSFORM core_folders APPEND /*.c OUTPUT_VARIABLE core_patterns)
+file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
+add_library(juml_core OBJECT ${core_sources} backend/cpu/cpu.c backend/cpu/portable.c)
+target_link_libraries(juml_core PRIVATE juml_internal)
+
+add_subdirectory(formats)
+
+set(objects $<TARGET_OBJECTS:juml_core> $<TARGET_OBJECTS:juml_formats>)
+add_library(juml SHARED ${objects})
+add_library(juml_static STATIC ${objects})
+set_target_properties(juml PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(juml_static PROPERTIES OUTPUT_NAME juml)
+foreach(library juml juml_static)
+    add_library(juml::${library} ALIAS ${library})
+    target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C Threads::Threads m ${format_libraries})
+endforeach()

@@ -1,0 +1,178 @@
+#include "context/context.h"
+
+#include "backend/backend.h"
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "comm/launch.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { MAX_THREADS = 1024 };
+
+juml_status juml_null_argument(const char *function)
+{
+    return juml_fail(JUML_ERROR_ARGUMENT, "%s was given NULL", function);
+}
+
+static void use_threads(juml_context *context, int threads)
+{
+    context->threads = context->device->threads =
+        threads ? threads : (int)juml_min(context->host.threads, MAX_THREADS);
+}
+
+static juml_status set_up(juml_backend backend, juml_context *draft, juml_context **context)
+{
+    JUML_TRY(juml_host_divide(&draft->comm, &draft->host));
+    JUML_TRY(juml_device_open(backend, draft->host.rank, &draft->device));
+    use_threads(draft, 0);
+    draft->memory = draft->host.memory;
+    return JUML_COPY(*context, draft, 1);
+}
+
+static void tear_down(juml_context *context)
+{
+    if (context->device)
+        context->device->kernels->close(context->device);
+    juml_comm_close(&context->comm);
+}
+
+juml_status juml_context_create(juml_backend backend, MPI_Comm comm, juml_context **context)
+{
+    if (!context)
+        return juml_null_argument(__func__);
+    *context = NULL;
+    JUML_TRY(juml_launch_mpi());
+
+    /* It starts on the stack, so that even a failure to allocate it can be agreed on. */
+    juml_context draft = {.tile_rows = JUML_TILE_ROWS, .phase = JUML_PHASE_IDLE};
+    juml_status status = juml_comm_open(comm, &draft.comm);
+    if (status == JUML_OK)
+        status = juml_comm_agree(&draft.comm, set_up(backend, &draft, context));
+    if (status != JUML_OK) {
+        tear_down(&draft);
+        free(*context);
+        *context = NULL;
+    }
+    return status;
+}
+
+void juml_context_destroy(juml_context *context)
+{
+    if (context)
+        tear_down(context);
+    free(context);
+}
+
+int juml_context_rank(const juml_context *context)
+{
+    return context->comm.rank;
+}
+
+int juml_context_ranks(const juml_context *context)
+{
+    return context->comm.size;
+}
+
+juml_backend juml_context_backend(const juml_context *context)
+{
+    return context->device->backend;
+}
+
+int juml_context_threads(const juml_context *context)
+{
+    return context->threads;
+}
+
+int juml_context_idle_cores(const juml_context *context)
+{
+    return context->host.idle_cores;
+}
+
+juml_status juml_context_agree(juml_context *context, juml_status status)
+{
+    return context ? juml_comm_agree(&context->comm, status)
+                   : juml_fail(JUML_ERROR_ARGUMENT, "a handle is NULL");
+}
+
+juml_status juml_context_set_threads(juml_context *context, int threads)
+{
+    const bool valid = threads >= 0 && threads <= MAX_THREADS;
+    JUML_TRY(juml_context_agree(context, valid ? JUML_OK
+                                               : juml_fail(JUML_ERROR_ARGUMENT,
+                                                           "a rank can have 1 to %d threads, not %d",
+                                                           MAX_THREADS, threads)));
+    use_threads(context, threads);
+    return JUML_OK;
+}
+
+juml_status juml_context_set_memory(juml_context *context, int64_t bytes)
+{
+    JUML_TRY(juml_context_agree(
+        context, bytes >= 0 ? JUML_OK : juml_fail(JUML_ERROR_ARGUMENT, "the memory limit is negative")));
+    context->memory = bytes ? bytes : context->host.memory;
+    return JUML_OK;
+}
+
+juml_status juml_context_afford(const juml_context *context, double bytes, const char *what)
+{
+    if (bytes <= (double)context->memory)
+        return JUML_OK;
+    return juml_fail(JUML_ERROR_MEMORY,
+                     "%s would take %s on rank %d, whose memory limit is %s; use more hosts or more memory",
+                     what, juml_spell_bytes(bytes).text, context->comm.rank,
+                     juml_spell_bytes((double)context->memory).text);
+}
+
+void juml_context_partition(const juml_context *context, int64_t rows, int64_t *offsets)
+{
+    for (int rank = 0; rank <= context->comm.size; rank++)
+        offsets[rank] = juml_cut(rows, context->comm.size, rank);
+}
+
+void juml_context_on_progress(juml_context *context, juml_progress_handler *handler, void *user)
+{
+    context->on_progress = handler;
+    context->progress_user = user;
+}
+
+juml_status juml_context_progress(juml_context *context, const char *task, int64_t done, int64_t total)
+{
+    if (context->on_progress && !context->on_progress(context->progress_user, task, done, total))
+        return juml_fail(JUML_STOPPED, "stopped on request");
+    return JUML_OK;
+}
+
+void juml_context_on_warning(juml_context *context, juml_warning_handler *handler, void *user)
+{
+    context->on_warning = handler;
+    context->warning_user = user;
+}
+
+void juml_warn(juml_context *context, const char *format, ...)
+{
+    char message[JUML_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (context->on_warning)
+        context->on_warning(context->warning_user, message);
+}
+
+juml_phase juml_context_enter(juml_context *context, juml_phase phase)
+{
+    const double now = MPI_Wtime();
+    const juml_phase previous = context->phase;
+    context->seconds[previous] += now - context->phase_start;
+    context->phase = phase;
+    context->phase_start = now;
+    return previous;
+}
+
+double juml_context_seconds(const juml_context *context, juml_phase phase)
+{
+    return (unsigned)phase < JUML_PHASE_IDLE ? context->seconds[phase] : 0;
+}

@@ -1,0 +1,47 @@
+/* The inside of a context. */
+#ifndef JUML_CONTEXT_CONTEXT_H
+#define JUML_CONTEXT_CONTEXT_H
+
+#include "backend/kernels.h"
+#include "comm/comm.h"
+#include "context/host.h"
+
+#include <juml/context.h>
+
+/* Time outside the library's calls. */
+#define JUML_PHASE_IDLE ((juml_phase)(JUML_PHASE_WRITE + 1))
+
+struct juml_context {
+    juml_comm comm;
+    juml_device *device;
+    juml_host_share host; /* the defaults */
+    int threads;
+    int64_t memory;
+    int64_t tile_rows; /* a multiple of JUML_SEED_BLOCK; tests lower it */
+
+    juml_progress_handler *on_progress;
+    void *progress_user;
+    juml_warning_handler *on_warning;
+    void *warning_user;
+
+    juml_phase phase;
+    double phase_start;
+    double seconds[JUML_PHASE_IDLE + 1];
+};
+
+/* Charges the time from now on to `phase`, and returns the phase to enter again afterwards. */
+juml_phase juml_context_enter(juml_context *context, juml_phase phase);
+
+/* Tells the progress handler, which may stop this rank. */
+juml_status juml_context_progress(juml_context *context, const char *task, int64_t done, int64_t total);
+
+/* Refuses to hold more than this rank's memory limit for `what`. */
+juml_status juml_context_afford(const juml_context *context, double bytes, const char *what);
+
+/* Deals `rows` to the ranks as size + 1 offsets. */
+void juml_context_partition(const juml_context *context, int64_t rows, int64_t *offsets);
+
+/* What a public call says to a NULL handle. It cannot tell the other ranks. */
+juml_status juml_null_argument(const char *function);
+
+#endif

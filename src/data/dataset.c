@@ -1,0 +1,222 @@
+/* The life of a dataset, and what it says of itself. */
+#include "data/dataset.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+juml_status juml_dataset_from_source(juml_source *source, juml_dataset **dataset)
+{
+    JUML_TRY(JUML_NEW(*dataset, 1));
+    **dataset =
+        (juml_dataset){.references = 1, .context = source->context, .source = juml_source_retain(source)};
+    return JUML_OK;
+}
+
+juml_dataset *juml_dataset_retain(juml_dataset *dataset)
+{
+    dataset->references++;
+    return dataset;
+}
+
+juml_status juml_dataset_derive(const juml_dataset *dataset, juml_dataset **view)
+{
+    JUML_TRY(juml_dataset_from_source(dataset->source, view));
+    juml_dataset *copy = *view;
+    copy->skips_nonfinite = dataset->skips_nonfinite;
+    copy->weights = juml_source_retain(dataset->weights);
+    copy->weight_bits = dataset->weight_bits;
+    copy->screened = dataset->screened;
+    copy->used_rows = dataset->used_rows;
+    if (dataset->kept.host) {
+        JUML_TRY(juml_dataset_make_mask(copy));
+        memcpy(copy->kept.host, dataset->kept.host, (size_t)dataset->kept.bytes);
+    }
+    if (dataset->shift) {
+        JUML_TRY(JUML_COPY(copy->shift, dataset->shift, juml_dataset_columns(dataset)));
+        JUML_TRY(JUML_COPY(copy->factor, dataset->factor, juml_dataset_columns(dataset)));
+    }
+    return JUML_OK;
+}
+
+bool juml_dataset_is_view(const juml_dataset *dataset)
+{
+    return dataset->kept.host || dataset->skips_nonfinite || dataset->weights || dataset->shift;
+}
+
+void juml_dataset_destroy(juml_dataset *dataset)
+{
+    if (!dataset || --dataset->references > 0)
+        return;
+    juml_device *device = dataset->context->device;
+    device->kernels->release(device, &dataset->kept);
+    juml_source_release(dataset->source);
+    juml_source_release(dataset->weights);
+    free(dataset->kept.host);
+    free(dataset->shift);
+    free(dataset->factor);
+    free(dataset->extremes);
+    free(dataset);
+}
+
+juml_status juml_dataset_deliver(juml_context *context, juml_status status, juml_dataset *made,
+                                 juml_dataset **out)
+{
+    if (status == JUML_OK && !out)
+        status = juml_fail(JUML_ERROR_ARGUMENT, "the place for the resulting dataset is NULL");
+    status = juml_context_agree(context, status);
+    if (status != JUML_OK)
+        juml_dataset_destroy(made);
+    if (out)
+        *out = status == JUML_OK ? made : NULL;
+    return status;
+}
+
+juml_status juml_source_deliver(juml_context *context, juml_status status, juml_source *made,
+                                juml_dataset **out)
+{
+    juml_dataset *dataset = NULL;
+    if (status == JUML_OK)
+        status = juml_dataset_from_source(made, &dataset);
+    juml_source_release(made);
+    return juml_dataset_deliver(context, status, dataset, out);
+}
+
+static juml_status check_buffer(const void *values, int64_t rows)
+{
+    if (rows < 0 || rows > JUML_MAX_ROWS || (rows > 0 && !values))
+        return juml_fail(JUML_ERROR_ARGUMENT, "cannot wrap %" PRId64 " rows%s", rows,
+                         values ? "" : " at NULL");
+    return JUML_OK;
+}
+
+static juml_status wrap(juml_context *context, const void *values, juml_type type, int64_t rows,
+                        int64_t columns, juml_source **source)
+{
+    JUML_TRY(check_buffer(values, rows));
+    if (!juml_type_name(type))
+        return juml_fail(JUML_ERROR_ARGUMENT, "%d is not a juml_type", (int)type);
+    JUML_TRY(juml_source_create(context, "the data", source));
+    (*source)->schema.columns = columns;
+    (*source)->schema.type = type;
+    (*source)->borrowed = true;
+    JUML_TRY(juml_source_check(*source));
+    return juml_source_adopt(*source, (void *)values, rows);
+}
+
+juml_status juml_dataset_wrap(juml_context *context, const void *values, juml_type type, int64_t rows,
+                              int64_t columns, juml_dataset **dataset)
+{
+    juml_source *source = NULL;
+    const juml_status status =
+        context ? wrap(context, values, type, rows, columns, &source) : JUML_ERROR_ARGUMENT;
+    return juml_source_deliver(context, status, source, dataset);
+}
+
+static juml_status wrap_text(juml_context *context, const char *const *texts, int64_t rows,
+                             juml_source **source)
+{
+    JUML_TRY(check_buffer(texts, rows));
+    JUML_TRY(juml_source_create(context, "the text", source));
+    return juml_source_adopt_text(*source, texts, rows);
+}
+
+juml_status juml_dataset_wrap_text(juml_context *context, const char *const *texts, int64_t rows,
+                                   juml_dataset **dataset)
+{
+    juml_source *source = NULL;
+    const juml_status status = context ? wrap_text(context, texts, rows, &source) : JUML_ERROR_ARGUMENT;
+    return juml_source_deliver(context, status, source, dataset);
+}
+
+juml_context *juml_dataset_context(const juml_dataset *dataset)
+{
+    return dataset ? dataset->context : NULL;
+}
+
+const char *juml_dataset_name(const juml_dataset *dataset)
+{
+    return dataset->source->name;
+}
+
+int64_t juml_dataset_rows(const juml_dataset *dataset)
+{
+    return dataset->source->schema.rows;
+}
+
+int64_t juml_dataset_columns(const juml_dataset *dataset)
+{
+    return dataset->source->schema.columns;
+}
+
+juml_type juml_dataset_type(const juml_dataset *dataset)
+{
+    return dataset->shift ? JUML_FLOAT64 : dataset->source->schema.type;
+}
+
+const char *juml_dataset_column_name(const juml_dataset *dataset, int64_t column)
+{
+    return juml_names_at(&dataset->source->schema.column_names, column);
+}
+
+const char *juml_dataset_word(const juml_dataset *dataset, int64_t code)
+{
+    return juml_names_at(&dataset->source->schema.words, code);
+}
+
+static juml_status count(juml_dataset *dataset, int64_t *used_rows)
+{
+    juml_dataset *view = NULL;
+    const juml_status status = juml_type_is_float(juml_dataset_type(dataset))
+                                   ? juml_dataset_ready(dataset, &view)
+                                   : juml_dataset_screen(dataset, &view);
+    if (status == JUML_OK)
+        *used_rows = view->used_rows;
+    juml_dataset_destroy(view);
+    return status;
+}
+
+juml_status juml_dataset_count(juml_dataset *dataset, int64_t *used_rows)
+{
+    return juml_context_agree(juml_dataset_context(dataset), dataset && used_rows
+                                                                 ? count(dataset, used_rows)
+                                                                 : juml_null_argument(__func__));
+}
+
+static juml_status share(juml_dataset *dataset, int64_t *first_row, int64_t *rows)
+{
+    JUML_TRY(juml_source_load(dataset->source));
+    *first_row = juml_source_first(dataset->source);
+    *rows = juml_source_held(dataset->source);
+    return JUML_OK;
+}
+
+juml_status juml_dataset_share(juml_dataset *dataset, int64_t *first_row, int64_t *rows)
+{
+    return juml_context_agree(juml_dataset_context(dataset), dataset && first_row && rows
+                                                                 ? share(dataset, first_row, rows)
+                                                                 : juml_null_argument(__func__));
+}
+
+static juml_status read_rows(juml_dataset *dataset, int64_t first_row, int64_t rows, void *values)
+{
+    if (first_row < 0 || rows < 0 || rows > juml_dataset_rows(dataset) - first_row)
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "cannot read %" PRId64 " rows from row %" PRId64 ": %s has %" PRId64, rows,
+                         first_row, juml_dataset_name(dataset), juml_dataset_rows(dataset));
+    if (!dataset->shift)
+        return juml_source_read(dataset->source, first_row, rows, values);
+    juml_source *flat = NULL;
+    juml_status status = juml_dataset_flatten(dataset, &flat);
+    if (status == JUML_OK)
+        status = juml_source_read(flat, first_row, rows, values);
+    juml_source_release(flat);
+    return status;
+}
+
+juml_status juml_dataset_read(juml_dataset *dataset, int64_t first_row, int64_t rows, void *values)
+{
+    return juml_context_agree(juml_dataset_context(dataset), dataset && (values || rows == 0)
+                                                                 ? read_rows(dataset, first_row, rows, values)
+                                                                 : juml_null_argument(__func__));
+}

@@ -1,0 +1,115 @@
+/* The inside of a dataset: a source, and what a view adds to it.
+ *
+ * A computation starts by making its input ready, and destroys that view when it ends. So nothing that was
+ * learnt about the values outlives a call, and a wrapped buffer may change between calls.
+ *
+ * Functions here that make a dataset or a source leave it to the caller to destroy, also after a failure. */
+#ifndef JUML_DATA_DATASET_H
+#define JUML_DATA_DATASET_H
+
+#include "data/source.h"
+
+#include <juml/dataset.h>
+
+struct juml_dataset {
+    int references;
+    juml_context *context;
+    juml_source *source;
+
+    juml_array kept;      /* a byte for each row of the share; NULL on all ranks if every row is kept */
+    bool skips_nonfinite; /* NaN and infinity count as missing */
+    juml_source *weights; /* float64, in the partition of `source`; or NULL */
+    juml_bits weight_bits;
+    double *shift, *factor; /* NULL unless rescaled */
+
+    bool screened;           /* resident, and `kept` leaves out the rows with missing values */
+    int64_t used_rows;       /* once screened, the kept rows of all ranks */
+    juml_extremes *extremes; /* once ready, of each column over all ranks; all are finite */
+};
+
+/* COLLECTIVE. End a public call that makes a dataset: they agree on `status`, and then either hand the
+ * dataset out or destroy it. `made` may be NULL after a failure. */
+juml_status juml_dataset_deliver(juml_context *context, juml_status status, juml_dataset *made,
+                                 juml_dataset **out);
+juml_status juml_source_deliver(juml_context *context, juml_status status, juml_source *made,
+                                juml_dataset **out);
+
+/* A plain dataset, which retains the source. */
+juml_status juml_dataset_from_source(juml_source *source, juml_dataset **dataset);
+
+juml_dataset *juml_dataset_retain(juml_dataset *dataset);
+
+/* A copy that its maker may still change. It is not ready. */
+juml_status juml_dataset_derive(const juml_dataset *dataset, juml_dataset **view);
+
+bool juml_dataset_is_view(const juml_dataset *dataset);
+
+/* --- screen.c: which rows count. All are COLLECTIVE, and cost nothing if the dataset is that way already.
+ * --- */
+
+juml_status juml_dataset_screen(juml_dataset *dataset, juml_dataset **screened);
+
+/* Screens both, moves `others` to the partition of `dataset`, and leaves out of each what the other leaves
+ * out. */
+juml_status juml_dataset_pair(juml_dataset *dataset, juml_dataset *others, juml_dataset **paired,
+                              juml_dataset **paired_others);
+
+/* Gives a derived view a mask, if it has none. Local. */
+juml_status juml_dataset_make_mask(juml_dataset *view);
+
+/* Sets used_rows from the mask of a derived view, and drops a mask that leaves nothing out. */
+juml_status juml_dataset_recount(juml_dataset *view);
+
+/* --- ready.c: what kernels need --- */
+
+/* COLLECTIVE. Screens, refuses text and values that are not finite, and finds the extremes. */
+juml_status juml_dataset_ready(juml_dataset *dataset, juml_dataset **ready);
+
+/* COLLECTIVE. The same after pairing with `groups`, one JUML_INT32 column, unless that is NULL. */
+juml_status juml_dataset_ready_grouped(juml_dataset *dataset, juml_dataset *groups, juml_dataset **ready,
+                                       juml_dataset **paired_groups);
+
+/* Of a ready dataset: the bits that a column's values cover. */
+juml_bits juml_dataset_bits(const juml_dataset *ready, int64_t column);
+
+/* The tile of a resident dataset that starts at row `first` of the share. It has no rows past the end. */
+juml_tile juml_dataset_tile(juml_dataset *dataset, int64_t first);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `tile` is being declared
+#define JUML_EACH_TILE(tile, dataset)                                   \
+    for (juml_tile tile = juml_dataset_tile(dataset, 0); tile.rows > 0; \
+         tile = juml_dataset_tile(dataset, tile.first + tile.rows))
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* COLLECTIVE. Gives all ranks some rows as kernels see them. Each is named by at least the rank that holds
+ * it; the others may say -1. */
+juml_status juml_dataset_pick(juml_dataset *dataset, const int64_t *rows, int64_t count, double *values);
+
+/* --- results.c: datasets made from others --- */
+
+/* A zeroed source with a row for each row of `screened`, in the same partition and grid. */
+juml_status juml_results_create(const juml_dataset *screened, const char *name, juml_type type,
+                                int64_t columns, juml_source **results);
+
+/* Gives the rows that `screened` leaves out the fill of `results`. If there is none yet, it declares NaN or
+ * JUML_LEFT_OUT. */
+void juml_results_fill(const juml_dataset *screened, juml_source *results);
+
+/* COLLECTIVE. The dataset as it is written to a file: resident, rescaled, and with a declared fill in the
+ * rows that a view leaves out. */
+juml_status juml_dataset_flatten(juml_dataset *dataset, juml_source **flat);
+
+/* --- join.c --- */
+
+/* COLLECTIVE. A lazy source that retains its parts, or the only part itself. */
+juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join direction,
+                             juml_source **joined);
+
+/* Fails if both are grids with as many axes, but of different shapes: a transposed label map, say. */
+juml_status juml_compare_grids(const juml_source *a, const juml_source *b);
+
+/* Fails if two lists of column names hold a name in different places, and warns if they differ otherwise. */
+juml_status juml_compare_columns(juml_context *context, const juml_names *expected, const char *expected_in,
+                                 const juml_names *found, const char *found_in);
+
+#endif

@@ -1,0 +1,266 @@
+/* A lazy source that reads other sources as one. */
+#include "data/dataset.h"
+
+#include "base/integers.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <strings.h>
+
+enum { STEP_BYTES = 16 << 20 };
+
+typedef struct join {
+    juml_join direction;
+    int64_t count;
+    juml_source *parts[];
+} join;
+
+/* --- Whether sources fit together --- */
+
+static int64_t find_ignoring_case(const juml_names *names, const char *name)
+{
+    for (int64_t i = 0; i < names->count; i++)
+        if (strcasecmp(names->items[i], name) == 0)
+            return i;
+    return -1;
+}
+
+juml_status juml_compare_columns(juml_context *context, const juml_names *expected, const char *expected_in,
+                                 const juml_names *found, const char *found_in)
+{
+    enum { MOST_CHECKED = 64 };
+    int differing = 0;
+    for (int64_t c = 0; c < expected->count && c < found->count && differing < MOST_CHECKED; c++) {
+        if (strcasecmp(expected->items[c], found->items[c]) == 0)
+            continue;
+        differing++;
+        const int64_t place = find_ignoring_case(expected, found->items[c]);
+        if (place >= 0)
+            return juml_fail(JUML_ERROR_DATA,
+                             "'%s' is column %" PRId64 " of %s but column %" PRId64 " of %s; name the "
+                             "columns in this order: %s",
+                             found->items[c], c, found_in, place, expected_in,
+                             juml_names_list(expected).text);
+    }
+    if (differing > 0 && expected->count > 1)
+        juml_warn(context,
+                  "the columns of %s are taken by position, but their names differ from those of %s: %s",
+                  found_in, expected_in, juml_names_list(expected).text);
+    return JUML_OK;
+}
+
+static bool same_grid(const juml_schema *a, const juml_schema *b, int from_axis)
+{
+    return a->axes == b->axes &&
+           (a->axes <= from_axis || memcmp(a->shape + from_axis, b->shape + from_axis,
+                                           (size_t)(a->axes - from_axis) * sizeof *a->shape) == 0);
+}
+
+juml_status juml_compare_grids(const juml_source *a, const juml_source *b)
+{
+    if (a->schema.axes > 1 && a->schema.axes == b->schema.axes && !same_grid(&a->schema, &b->schema, 0))
+        return juml_fail(JUML_ERROR_DATA, "%s and %s have as many cells, but in grids of different shapes",
+                         a->name, b->name);
+    return JUML_OK;
+}
+
+static juml_status check_part(const juml_source *first, const juml_source *part, juml_join direction)
+{
+    const juml_schema *a = &first->schema;
+    const juml_schema *b = &part->schema;
+    if (part->context != first->context)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s and %s belong to different contexts", first->name,
+                         part->name);
+    if (b->is_text && direction == JUML_JOIN_COLUMNS)
+        return juml_fail(JUML_ERROR_DATA, "%s holds text, which cannot stand beside other columns",
+                         part->name);
+    if (a->is_text != b->is_text)
+        return juml_fail(JUML_ERROR_DATA, "of %s and %s, one holds text and the other numbers", first->name,
+                         part->name);
+    if (direction == JUML_JOIN_COLUMNS && a->rows != b->rows)
+        return juml_fail(JUML_ERROR_DATA,
+                         "%s has %" PRId64 " rows and %s has %" PRId64 ", so they cannot stand side by side",
+                         first->name, a->rows, part->name, b->rows);
+    if (direction == JUML_JOIN_COLUMNS)
+        return juml_compare_grids(first, part);
+    if (a->columns != b->columns)
+        return juml_fail(JUML_ERROR_DATA,
+                         "%s has %" PRId64 " columns and %s has %" PRId64
+                         ", so one cannot continue the other",
+                         first->name, a->columns, part->name, b->columns);
+    return juml_compare_columns(first->context, &a->column_names, first->name, &b->column_names, part->name);
+}
+
+/* --- The schema of the whole --- */
+
+static juml_status add_shape(juml_schema *whole, const juml_schema *part, juml_join direction)
+{
+    if (direction == JUML_JOIN_ROWS) {
+        whole->rows = juml_min(whole->rows + part->rows, INT64_MAX / 2);
+        whole->axes = same_grid(whole, part, 1) ? whole->axes : 0;
+        whole->shape[0] = whole->axes ? whole->shape[0] + part->shape[0] : 0;
+        return JUML_OK;
+    }
+    whole->columns += part->columns;
+    JUML_TRY(juml_names_add_all(&whole->column_names, &part->column_names));
+    if (whole->column_names.count != whole->columns)
+        juml_names_clear(&whole->column_names);
+    return JUML_OK;
+}
+
+static bool same_encoding(const juml_schema *a, const juml_schema *b)
+{
+    return a->type == b->type && a->has_fill == b->has_fill &&
+           (!a->has_fill || memcmp(a->fill.bytes, b->fill.bytes, juml_type_size(a->type)) == 0);
+}
+
+static juml_status add_part(juml_source *joined, const juml_schema *part, juml_join direction)
+{
+    juml_schema *whole = &joined->schema;
+    JUML_TRY(add_shape(whole, part, direction));
+    for (int64_t i = 0; i < part->words.count; i++)
+        JUML_TRY(juml_source_learn_word(joined, part->words.items[i]));
+    if (same_encoding(whole, part))
+        return JUML_OK;
+    whole->type = juml_type_promote(whole->type, part->type);
+    if (whole->has_fill || part->has_fill) { /* one part's fill may be another's data */
+        whole->type = juml_type_promote(whole->type, JUML_FLOAT32);
+        juml_source_declare_fill(joined, NAN);
+    }
+    return JUML_OK;
+}
+
+/* --- Reading --- */
+
+static void translate(const juml_source *part, const void *from, const juml_schema *whole, void *to,
+                      int64_t count)
+{
+    const size_t size = juml_type_size(whole->type);
+    juml_convert(from, part->schema.type, to, whole->type, count);
+    if (whole->is_text) {
+        int32_t *codes = to;
+        for (int64_t i = 0; i < count; i++)
+            if (codes[i] >= 0)
+                codes[i] = (int32_t)juml_names_search(&whole->words, part->schema.words.items[codes[i]]);
+    } else if (part->schema.has_fill && !same_encoding(whole, &part->schema)) {
+        for (int64_t i = 0; i < count; i++)
+            if (juml_source_is_fill(part, from, i))
+                memcpy((char *)to + i * size, &whole->fill, size);
+    }
+}
+
+/* Reads through a bounded buffer into rows that are as wide as those of the whole. */
+static juml_status read_through(const juml_source *whole, const juml_source *part, int64_t first,
+                                int64_t rows, char *out)
+{
+    const int64_t row_size = juml_source_row_size(part);
+    const int64_t step = juml_divide_up(STEP_BYTES, row_size);
+    int64_t most = rows; /* a read is collective, so all ranks take as many steps */
+    JUML_TRY(juml_comm_allreduce(&whole->context->comm, &most, 1, MPI_INT64_T, MPI_MAX));
+    char *buffer = NULL;
+    JUML_TRY(JUML_NEW(buffer, juml_min(step, rows) * row_size));
+    juml_status status = JUML_OK;
+    for (int64_t start = 0; start < most && status == JUML_OK; start += step) {
+        const int64_t done = juml_min(start, rows);
+        const int64_t now = juml_min(step, rows - done);
+        status = juml_source_read(part, first + done, now, buffer);
+        for (int64_t row = 0; row < now && status == JUML_OK; row++)
+            translate(part, buffer + row * row_size, &whole->schema,
+                      out + (done + row) * juml_source_row_size(whole), part->schema.columns);
+    }
+    free(buffer);
+    return status;
+}
+
+static juml_status read_joined(const juml_source *whole, int64_t first, int64_t rows, void *out)
+{
+    const join *self = whole->state;
+    int64_t top = 0;
+    int64_t left = 0;
+    for (int64_t i = 0; i < self->count; i++) {
+        const juml_source *part = self->parts[i];
+        const int64_t begin = juml_max(first, top);
+        const int64_t count = juml_max(0, juml_min(first + rows, top + part->schema.rows) - begin);
+        const int64_t cell = (begin - first) * whole->schema.columns + left;
+        char *place = count ? (char *)out + cell * juml_type_size(whole->schema.type) : out;
+        const int64_t from = count ? begin - top : 0;
+        if (self->direction == JUML_JOIN_ROWS && same_encoding(&whole->schema, &part->schema) &&
+            !part->schema.is_text)
+            JUML_TRY(juml_source_read(part, from, count, place));
+        else
+            JUML_TRY(read_through(whole, part, from, count, place));
+        if (self->direction == JUML_JOIN_ROWS)
+            top += part->schema.rows;
+        else
+            left += part->schema.columns;
+    }
+    return JUML_OK;
+}
+
+static void close_joined(void *state)
+{
+    join *self = state;
+    for (int64_t i = 0; i < self->count; i++)
+        juml_source_release(self->parts[i]);
+    free(self);
+}
+
+juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join direction,
+                             juml_source **joined)
+{
+    static const juml_reader reader = {read_joined, close_joined};
+    juml_source *first = parts[0];
+    if (count == 1) {
+        *joined = juml_source_retain(first);
+        return JUML_OK;
+    }
+    JUML_TRY(juml_source_create_as(first->context, first->name, &first->schema, joined));
+    juml_source *whole = *joined;
+    if (count == 2)
+        JUML_TRY(juml_format(&whole->name, "%s with %s", first->name, parts[1]->name));
+    else
+        JUML_TRY(juml_format(&whole->name, "%s with %" PRId64 " more", first->name, count - 1));
+    for (int64_t i = 1; i < count; i++) {
+        JUML_TRY(check_part(first, parts[i], direction));
+        JUML_TRY(add_part(whole, &parts[i]->schema, direction));
+    }
+
+    join *self = juml_allocate(1, sizeof *self + (size_t)count * sizeof(juml_source *));
+    if (!self)
+        return JUML_ERROR_MEMORY;
+    self->direction = direction;
+    for (; self->count < count; self->count++)
+        self->parts[self->count] = juml_source_retain(parts[self->count]);
+    whole->reader = &reader;
+    whole->state = self;
+    return juml_source_check(whole);
+}
+
+static juml_status join_datasets(juml_dataset *const *parts, int64_t count, juml_join direction,
+                                 juml_source **joined)
+{
+    if (direction != JUML_JOIN_ROWS && direction != JUML_JOIN_COLUMNS)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%d is not a juml_join", (int)direction);
+    for (int64_t i = 0; i < count; i++)
+        if (!parts[i] || juml_dataset_is_view(parts[i]))
+            return juml_fail(JUML_ERROR_ARGUMENT,
+                             "part %" PRId64 " is NULL or a view; join first, then make views", i);
+    juml_source **sources = NULL;
+    JUML_TRY(JUML_NEW(sources, count));
+    for (int64_t i = 0; i < count; i++)
+        sources[i] = parts[i]->source;
+    const juml_status status = juml_source_join(sources, count, direction, joined);
+    free(sources);
+    return status;
+}
+
+juml_status juml_dataset_join(juml_dataset *const *parts, int64_t count, juml_join direction,
+                              juml_dataset **joined)
+{
+    juml_context *context = parts && count > 0 ? juml_dataset_context(parts[0]) : NULL;
+    juml_source *source = NULL;
+    const juml_status status =
+        context ? join_datasets(parts, count, direction, &source) : JUML_ERROR_ARGUMENT;
+    return juml_source_deliver(context, status, source, joined);
+}

@@ -1,0 +1,65 @@
+/* Sources with a row for each row of a dataset. */
+#include "data/dataset.h"
+
+#include "backend/tile.h"
+
+#include <juml/estimator.h>
+
+juml_status juml_results_create(const juml_dataset *screened, const char *name, juml_type type,
+                                int64_t columns, juml_source **results)
+{
+    const juml_schema *like = &screened->source->schema;
+    juml_schema schema = {.rows = like->rows, .columns = columns, .type = type, .axes = like->axes};
+    memcpy(schema.shape, like->shape, sizeof schema.shape);
+    JUML_TRY(juml_source_create_as(screened->context, name, &schema, results));
+    return juml_source_allocate(*results, screened->source->offsets);
+}
+
+void juml_results_fill(const juml_dataset *screened, juml_source *results)
+{
+    const uint8_t *kept = screened->kept.host;
+    const juml_schema *schema = &results->schema;
+    if (!kept)
+        return;
+    if (!schema->has_fill)
+        juml_source_declare_fill(results, juml_type_is_float(schema->type) ? (double)NAN : JUML_LEFT_OUT);
+    const size_t size = juml_type_size(schema->type);
+    for (int64_t row = 0; row < screened->kept.bytes; row++)
+        for (int64_t c = 0; !kept[row] && c < schema->columns; c++)
+            memcpy((char *)results->values.host + (row * schema->columns + c) * size, &schema->fill, size);
+}
+
+/* Values that need a fill and have none become floats, since any integer might be data. */
+static juml_status copy_with_fill(juml_dataset *screened, juml_source **flat)
+{
+    const juml_source *source = screened->source;
+    juml_schema schema = source->schema;
+    if (screened->shift || !schema.has_fill) {
+        schema.type = juml_type_promote(juml_dataset_type(screened), JUML_FLOAT32);
+        schema.has_fill = false;
+    }
+    JUML_TRY(juml_source_create_as(source->context, source->name, &schema, flat));
+    JUML_TRY(juml_source_allocate(*flat, source->offsets));
+    const juml_tile tile = juml_dataset_tile(screened, 0);
+    const int64_t rows = juml_source_held(source);
+    if (screened->shift && rows > 0)
+        juml_tile_read(&tile, 0, rows, (*flat)->values.host);
+    else
+        juml_convert(source->values.host, tile.type, (*flat)->values.host, schema.type, rows * tile.columns);
+    juml_results_fill(screened, *flat);
+    return JUML_OK;
+}
+
+juml_status juml_dataset_flatten(juml_dataset *dataset, juml_source **flat)
+{
+    *flat = NULL;
+    JUML_TRY(juml_source_load(dataset->source));
+    juml_dataset *screened = NULL;
+    juml_status status = juml_dataset_is_view(dataset) ? juml_dataset_screen(dataset, &screened) : JUML_OK;
+    if (status == JUML_OK && screened && (screened->kept.host || screened->shift))
+        status = copy_with_fill(screened, flat);
+    else if (status == JUML_OK)
+        *flat = juml_source_retain(dataset->source);
+    juml_dataset_destroy(screened);
+    return status;
+}

@@ -1,0 +1,50 @@
+/* A model is everything that a fit leaves: all that is saved, and all that prediction needs. */
+#ifndef JUML_ESTIMATOR_MODEL_H
+#define JUML_ESTIMATOR_MODEL_H
+
+#include "blocks/classes.h"
+#include "estimator/settings.h"
+
+struct juml_model {
+    const juml_algorithm *algorithm;
+    juml_settings settings;
+    int64_t rows, features;
+    juml_names feature_names; /* empty, or one for each */
+    juml_classes *classes;    /* of a classifier */
+    juml_model *scaler;       /* applied first, if the `scale` parameter names one; it has no feature names */
+    juml_state *states;       /* in the order of the algorithm's table */
+    int state_count;
+};
+
+/* A model is made in four steps, by a fit and by a load alike:
+ *
+ * 1. create it, with default settings; the caller destroys it, also after a failure;
+ * 2. fill in the settings, rows, features, feature names and classes, and the scaler that it asks for;
+ * 3. shape the states, and allocate them as zeros;
+ * 4. fill in the states. */
+juml_status juml_model_create(const juml_algorithm *algorithm, juml_model **model);
+const juml_algorithm *juml_model_scaler_algorithm(const juml_model *model); /* NULL if it asks for none */
+juml_status juml_model_shape_states(juml_model *model);
+juml_status juml_model_allocate_states(juml_model *model);
+void juml_model_destroy(juml_model *model);
+
+/* Covers the algorithm's name, the settings that differ from their defaults, the rows, features and classes,
+ * the states and the scaler. So a parameter added in a later release leaves the digests of saved models as
+ * they are. */
+uint64_t juml_model_digest(const juml_model *model);
+
+struct juml_estimator {
+    juml_context *context;
+    juml_settings settings; /* for the next fit */
+    juml_model *model;      /* NULL until fitted */
+};
+
+/* COLLECTIVE. Ends a public call that makes an estimator from a model: agrees on `status`, and then hands out
+ * an estimator that owns the model and has its settings, or destroys the model. */
+juml_status juml_model_deliver(juml_context *context, juml_status status, juml_model *model,
+                               juml_estimator **estimator);
+
+/* Fails unless there is a model. */
+juml_status juml_estimator_require_model(const juml_estimator *estimator);
+
+#endif

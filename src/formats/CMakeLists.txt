@@ -1,0 +1,12 @@
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10.5 REQUIRED COMPONENTS C GLOBAL)
+find_package(ZLIB REQUIRED GLOBAL)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+set(format_libraries HDF5::HDF5 ZLIB::ZLIB ${CSV_LIBRARY})
+set(format_libraries ${format_libraries} PARENT_SCOPE)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(juml_formats OBJECT ${sources})
+target_include_directories(juml_formats SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(juml_formats PRIVATE juml_internal ${format_libraries})

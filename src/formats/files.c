@@ -1,0 +1,133 @@
+/* Opens and saves datasets by way of the table of formats. */
+#include "formats/format.h"
+
+#include "base/hash.h"
+#include "base/integers.h"
+#include "formats/replace.h"
+
+#include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* In the order in which they are asked to recognise a file. */
+static const juml_format_entry *const formats[] = {&juml_hdf5_format, &juml_table_format};
+
+juml_status juml_check_readable(const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0 || access(path, R_OK) != 0)
+        return juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+    if (!S_ISREG(facts.st_mode))
+        return juml_fail(JUML_ERROR_FILE, "cannot open %s: it is %s", path,
+                         S_ISDIR(facts.st_mode) ? "a folder" : "not a regular file");
+    if (facts.st_size == 0)
+        return juml_fail(JUML_ERROR_FILE, "%s is empty", path);
+    return JUML_OK;
+}
+
+bool juml_has_ending(const char *path, const char *endings)
+{
+    const size_t path_length = strlen(path);
+    for (; *endings; endings += strspn(endings, " ")) {
+        const size_t length = strcspn(endings, " ");
+        if (length <= path_length && strncasecmp(path + path_length - length, endings, length) == 0)
+            return true;
+        endings += length;
+    }
+    return false;
+}
+
+static juml_status open_source(juml_context *context, const char *path, const juml_names *names,
+                               const juml_open_options *options, juml_source **source)
+{
+    JUML_TRY(juml_check_readable(path));
+    int format = 0;
+    while (formats[format]->recognises && !formats[format]->recognises(path))
+        format++;
+    JUML_TRY(
+        juml_comm_require_same(&context->comm, juml_names_hash((uint64_t)format, names), "what to open"));
+    JUML_TRY(formats[format]->open(context, path, names, options, source));
+    return juml_source_check(*source);
+}
+
+juml_status juml_dataset_open_with(juml_context *context, const char *path, const char *names,
+                                   const juml_open_options *options, juml_dataset **dataset)
+{
+    if (!context || !path)
+        return juml_source_deliver(context, juml_null_argument(__func__), NULL, dataset);
+    juml_open_options complete = JUML_OPEN_DEFAULTS;
+    if (options && (options->size < sizeof options->size || options->size > sizeof complete))
+        return juml_source_deliver(context,
+                                   juml_fail(JUML_ERROR_ARGUMENT, "the options have an unknown size; start "
+                                                                  "from this library's JUML_OPEN_DEFAULTS"),
+                                   NULL, dataset);
+    if (options)
+        memcpy(&complete, options, options->size);
+
+    const juml_phase previous = juml_context_enter(context, JUML_PHASE_READ);
+    juml_names list = {0};
+    juml_source *source = NULL;
+    juml_status status = names && *names ? juml_names_split(&list, names, ',') : JUML_OK;
+    if (status == JUML_OK)
+        status = open_source(context, path, &list, &complete, &source);
+    juml_names_clear(&list);
+    status = juml_source_deliver(context, status, source, dataset);
+    juml_context_enter(context, previous);
+    return status;
+}
+
+juml_status juml_dataset_open(juml_context *context, const char *path, const char *names,
+                              juml_dataset **dataset)
+{
+    return juml_dataset_open_with(context, path, names, NULL, dataset);
+}
+
+static juml_status choose_writer(juml_context *context, const char *path, const juml_format_entry **format)
+{
+    JUML_TRY(
+        juml_comm_require_same(&context->comm, juml_hash_text(JUML_HASH_START, path), "the file to write"));
+    for (int i = 0; i < JUML_LENGTH(formats); i++) {
+        *format = formats[i];
+        if (juml_has_ending(path, formats[i]->endings))
+            return JUML_OK;
+    }
+    return juml_fail(JUML_ERROR_ARGUMENT, "cannot tell a format from the name %s; end it in one of %s %s",
+                     path, juml_hdf5_format.endings, juml_table_format.endings);
+}
+
+static juml_status save(juml_dataset *dataset, const char *path, const char *name, juml_source **flat)
+{
+    const juml_format_entry *format = NULL;
+    JUML_TRY(choose_writer(dataset->context, path, &format));
+    JUML_TRY(juml_dataset_flatten(dataset, flat));
+    return format->save(*flat, path, name && *name ? name : NULL);
+}
+
+juml_status juml_dataset_save(juml_dataset *dataset, const char *path, const char *name)
+{
+    if (!dataset || !path)
+        return juml_context_agree(juml_dataset_context(dataset), juml_null_argument(__func__));
+    const juml_phase previous = juml_context_enter(dataset->context, JUML_PHASE_WRITE);
+    juml_source *flat = NULL;
+    const juml_status status = juml_context_agree(dataset->context, save(dataset, path, name, &flat));
+    juml_source_release(flat);
+    juml_context_enter(dataset->context, previous);
+    return status;
+}
+
+static juml_status check_save(juml_context *context, const char *path, const char *name, bool *replaces)
+{
+    const juml_format_entry *format = NULL;
+    JUML_TRY(choose_writer(context, path, &format));
+    JUML_TRY(juml_draft_check(&context->comm, path, replaces));
+    if (context->comm.rank == 0 && *replaces && format->replaces)
+        JUML_TRY(format->replaces(path, name && *name ? name : NULL, replaces));
+    return juml_comm_broadcast(&context->comm, replaces, sizeof *replaces, 0);
+}
+
+juml_status juml_dataset_check_save(juml_context *context, const char *path, const char *name, bool *replaces)
+{
+    return juml_context_agree(context, context && path && replaces ? check_save(context, path, name, replaces)
+                                                                   : juml_null_argument(__func__));
+}
