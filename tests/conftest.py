@@ -1,0 +1,101 @@
+"""Fixtures for the tests that drive the command line."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# Many ranks on the few cores of one host, also as root. The caller's own settings win.
+MPI_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "HWLOC_COMPONENTS": "-opencl,-gl",
+    # A non-zero exit would otherwise add the launcher's banner and two seconds.
+    "OMPI_MCA_orte_execute_quiet": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
+
+@dataclass
+class Result:
+    returncode: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        """The object that --json printed."""
+        return json.loads(self.stdout, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+
+class Juml:
+    """Runs the command: juml("info", path, "--json", ranks=3)."""
+
+    def __init__(self):
+        self.binary = Path(os.environ.get("JUML", ROOT / "build/bin/juml")).resolve()
+        self.launcher = shlex.split(os.environ.get("JUML_MPIEXEC", "mpirun"))
+
+    def __call__(self, *arguments, ranks=1, threads=None, **options):
+        """One rank runs without the launcher. The options are those of run()."""
+        launch = [*self.launcher, "-n", ranks] if ranks > 1 else []
+        flags = ["--threads", threads] if threads else []
+        return self.run([*launch, self.binary, *arguments, *flags], **options)
+
+    def run(self, command, *, check=True, env=None, cwd=None, timeout=120, **popen_options):
+        """Runs any command in the test environment. `env` adds variables, and None removes one."""
+        command = [str(word) for word in command]
+        variables = {**MPI_SETTINGS, **os.environ, **(env or {})}
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(
+            command,
+            env={name: str(value) for name, value in variables.items() if value is not None},
+            cwd=cwd,
+            encoding="utf-8",
+            errors="surrogateescape",
+            start_new_session=True,
+            **{**streams, **popen_options},
+        ) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=timeout)
+            except BaseException:
+                stop(process)
+                raise
+        if check:
+            assert process.returncode == 0, f"{shlex.join(command)}: exit {process.returncode}\n{stderr}"
+        return Result(process.returncode, stdout, stderr)
+
+
+def stop(process):
+    """Asks first, so that a launcher can take its ranks with it."""
+    os.killpg(process.pid, signal.SIGTERM)
+    try:
+        process.wait(timeout=5)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture(scope="session")
+def juml():
+    return Juml()
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of third-party files, which the repository does not hold."""
+    folder = os.environ.get("JUML_TEST_DATA")
+    if not folder:
+        pytest.skip("JUML_TEST_DATA is not set")
+    return Path(folder).resolve()
