@@ -1,0 +1,25 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+function(add_test_program target source)
+    add_executable(${target} ${source})
+    target_link_libraries(${target} PRIVATE juml_test_objects juml_static juml_internal HDF5::HDF5 ZLIB::ZLIB)
+    target_compile_definitions(${target} PRIVATE JUML_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endfunction()
+
+# FOLDER/test_NAME.c becomes the program test_FOLDER_NAME.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(source IN LISTS sources)
+    string(REGEX REPLACE "^(.*)/test_(.*)\\.c$" "test_\\1_\\2" target ${source})
+    string(REPLACE / _ target ${target})
+    add_test_program(${target} ${source})
+    juml_add_mpi_test(${target})
+endforeach()
+
+add_test_program(failing testing/failing.c)
+
+set(JUML_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python with the test packages")
+add_test(NAME pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+         COMMAND ${JUML_PYTHON} -m pytest --junit-xml ${PROJECT_BINARY_DIR}/pytest.xml)
+set(environment ${JUML_TEST_ENVIRONMENT} JUML=${PROJECT_BINARY_DIR}/bin/juml JUML_MPIEXEC=${MPIEXEC_EXECUTABLE}
+    JUML_BUILD=${PROJECT_BINARY_DIR})
+set_tests_properties(pytest PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)

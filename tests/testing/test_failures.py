@@ -1,0 +1,63 @@
+"""What the test framework does when a test fails on one rank."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def run(tmp_path):
+    def launch(*names, backends="cpu", **environment):
+        program = Path(os.environ["JUML_BUILD"], "tests", "failing")
+        settings = {"JUML_TEST_SCRATCH": str(tmp_path), "JUML_TEST_BACKENDS": backends, **environment}
+        return subprocess.run(
+            [os.environ["JUML_MPIEXEC"], "-n", "3", program, *names],
+            env=os.environ | settings,
+            capture_output=True,
+            text=True,
+            timeout=60,
+            check=False,
+        )
+
+    return launch
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("assertion", "failing.c:15"),
+        ("status", "gave JUML_ERROR_DATA instead of JUML_OK: too wet"),
+        ("message", 'said "too wet", which lacks "dry"'),
+        ("not_a_number", "is nan, not within inf of 1"),
+        ("crash", "crashed"),
+    ],
+)
+def test_one_failing_rank_is_named_and_ends_the_rest(run, name, reason):
+    result = run(name)
+    assert result.returncode != 0
+    assert result.stderr.count("FAILED") == 1
+    assert f"FAILED on rank 2: {name} [cpu]" in result.stderr
+    assert reason in result.stderr
+    assert "ok" not in result.stdout.split()
+
+
+def test_patterns_choose_tests_and_one_rank_reports(run, tmp_path):
+    result = run("pass*", "skipped")
+    assert result.returncode == 0
+    lines = [line.split()[:3] for line in result.stdout.splitlines()[:-1]]
+    assert lines == [["skipped", "skipped", "[cpu]"], ["ok", "passing", "[cpu]"]]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_mistyped_name_fails_and_lists_the_tests(run):
+    result = run("pasing")
+    assert result.returncode != 0
+    assert "  passing" in result.stdout
+
+
+def test_a_required_back_end_cannot_be_skipped(run):
+    result = run("passing", backends="cpu,cuda", CUDA_VISIBLE_DEVICES="")
+    assert result.returncode != 0
+    assert "cannot test on cuda" in result.stderr
