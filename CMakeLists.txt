@@ -17,6 +17,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# An installed juml finds its own library, and the MPI and HDF5 that it was built with.
+include(GNUInstallDirs)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 # Results are defined to the bit, so the compiler must not fuse a multiplication with an addition by itself.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes $<$<BOOL:${JUML_WERROR}>:-Werror>)
@@ -31,11 +36,18 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
     add_subdirectory(cli)
 endif()
 
+include(cmake/JumlTest.cmake)
 if(JUML_TESTS)
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-    include(cmake/JumlTest.cmake)
     enable_testing()
     add_subdirectory(src/testing)
     add_subdirectory(tests)
 endif()
+
+include(cmake/Install.cmake)
+
+juml_one_host_environment(one_host)
+add_custom_target(demo USES_TERMINAL VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E env ${one_host} MPIEXEC=${MPIEXEC_EXECUTABLE} ${PROJECT_SOURCE_DIR}/examples/demo.sh
+            ${PROJECT_BINARY_DIR})

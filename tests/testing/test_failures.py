@@ -1,25 +1,14 @@
 """What the test framework does when a test fails on one rank."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(juml, tmp_path):
     def launch(*names, backends="cpu", **environment):
-        program = Path(os.environ["JUML_BUILD"], "tests", "failing")
-        settings = {"JUML_TEST_SCRATCH": str(tmp_path), "JUML_TEST_BACKENDS": backends, **environment}
-        return subprocess.run(
-            [os.environ["JUML_MPIEXEC"], "-n", "3", program, *names],
-            env=os.environ | settings,
-            capture_output=True,
-            text=True,
-            timeout=60,
-            check=False,
-        )
+        program = juml.binary.parent.parent / "tests/failing"
+        settings = {"JUML_TEST_SCRATCH": tmp_path, "JUML_TEST_BACKENDS": backends, **environment}
+        return juml.run([*juml.launcher, "-n", 3, program, *names], env=settings, check=False)
 
     return launch
 

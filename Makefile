@@ -1,0 +1,54 @@
+# Short names for the usual jobs. CMake does the work; see CMakePresets.json.
+#
+#   make            build build/bin/juml and the libraries
+#   make demo       cluster and classify the sample data on several ranks
+#   make test       run the tests (CTEST_FLAGS='-R kmeans' chooses some)
+#   make sanitize   run them under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make lint       run the linters
+#   make bench      time juml beside its peers (BENCH_FLAGS=--help)
+#   make install    install under PREFIX
+#
+# Each first installs the packages that it lacks, unless SETUP=no.
+
+PREFIX ?= /usr/local
+SETUP ?= yes
+JOBS ?= $(shell nproc)
+
+configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS)
+compile = cmake --build --parallel $(JOBS) --preset
+
+.PHONY: all demo test sanitize lint bench install clean
+.NOTPARALLEL:
+
+all: setup-build
+	$(call configure,release)
+	$(compile) product
+
+demo: all
+	$(compile) release --target demo
+
+test: setup-test
+	$(call configure,release)
+	$(compile) release
+	ctest --preset release --output-junit ctest.xml $(CTEST_FLAGS)
+
+sanitize: setup-test
+	$(call configure,sanitize)
+	$(compile) sanitize
+	ctest --preset sanitize --output-junit ctest.xml $(CTEST_FLAGS)
+
+lint: setup-lint
+	$(call configure,release)
+	tools/lint.sh
+
+bench: all setup-bench
+	.venv/bin/python -m bench $(BENCH_FLAGS)
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build build-sanitize
+
+setup-%:
+	@test "$(SETUP)" = no || tools/setup.sh $*

@@ -1,0 +1,23 @@
+# find_package(juml [COMPONENTS static test]) gives juml::juml, and with the components
+#   static  juml::juml_static
+#   test    juml::test and juml_add_mpi_test()
+include(CMakeFindDependencyMacro)
+find_dependency(MPI 3.1 COMPONENTS C)
+include(${CMAKE_CURRENT_LIST_DIR}/jumlTargets.cmake)
+
+foreach(juml_component IN LISTS juml_FIND_COMPONENTS)
+    if(juml_component STREQUAL "static")
+        set(HDF5_PREFER_PARALLEL ON)
+        find_dependency(HDF5 COMPONENTS C)
+        find_dependency(OpenMP COMPONENTS C)
+        find_dependency(Threads)
+        find_dependency(ZLIB)
+    elseif(juml_component STREQUAL "test" AND TARGET juml::test)
+        find_dependency(PkgConfig)
+        pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+        include(${CMAKE_CURRENT_LIST_DIR}/JumlTest.cmake)
+    elseif(juml_FIND_REQUIRED_${juml_component})
+        set(juml_FOUND FALSE)
+        set(juml_NOT_FOUND_MESSAGE "This installation of juml has no component '${juml_component}'.")
+    endif()
+endforeach()

@@ -1,0 +1,23 @@
+# juml's dependencies for those without root:
+#
+#     conda env create --file environment.yml
+#     conda activate juml
+#     make demo
+#
+# libcsv is not among them. Where there is apt-get, make unpacks Debian's copy into this environment, which needs
+# no root. Elsewhere, install it from its source with ./configure --prefix="$CONDA_PREFIX" && make install.
+name: juml
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cmake>=3.25
+  - make
+  - ninja
+  - pkg-config
+  - openmpi
+  - hdf5=*=mpi_openmpi*
+  - zlib
+  - jansson
+  - cmocka
+  - python>=3.11

@@ -1,0 +1,26 @@
+#!/bin/sh
+# Runs every linter, and fails if any of them complains. `make lint` prepares what it needs.
+cd "$(dirname "$0")/.." || exit
+failed=0
+
+check() {
+    echo "$*"
+    "$@" || failed=1
+}
+
+c_format() {
+    git ls-files -z --cached --others --exclude-standard '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+}
+
+# All that the build compiles, but for what it generates.
+c_tidy() {
+    sed -n 's/^ *"file": "\(.*\.c\)",\{0,1\}$/\1/p' build/compile_commands.json | grep -vF "$(pwd -P)/build/" | sort -u |
+        xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-fno-caret-diagnostics
+}
+
+check c_format
+check c_tidy
+check .venv/bin/ruff check
+check .venv/bin/ruff format --check
+check .venv/bin/mypy .
+exit $failed
