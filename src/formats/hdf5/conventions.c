@@ -1,0 +1,223 @@
+#include "formats/hdf5/conventions.h"
+
+#include "base/integers.h"
+#include "formats/format.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const char *const fill_attributes[] = {"_FillValue", "missing_value"};
+
+/* --- What is refused --- */
+
+static bool has(hid_t object, const char *attribute)
+{
+    return H5Aexists(object, attribute) > 0;
+}
+
+static juml_status check_origin(const char *name, bool is_netcdf, bool is_matlab)
+{
+    if (is_netcdf)
+        return juml_fail(
+            JUML_ERROR_FILE,
+            "%s is netCDF-4 data, whose dimensions, masks and packing juml does not apply; write "
+            "the variables to a plain HDF5 file first",
+            name);
+    if (is_matlab)
+        return juml_fail(JUML_ERROR_FILE,
+                         "%s is MATLAB 7.3 data, whose reversed axes and classes juml does not apply; write "
+                         "the arrays to a plain HDF5 file first",
+                         name);
+    return JUML_OK;
+}
+
+juml_status juml_hdf5_check_file(hid_t file, const char *path)
+{
+    return check_origin(
+        path, has(file, "_NCProperties") || has(file, "_nc3_strict") || juml_has_ending(path, ".nc .nc4"),
+        juml_has_ending(path, ".mat"));
+}
+
+/* Whether the attribute is absent, or is the one number that changes nothing. */
+static bool is_neutral(hid_t dataset, const char *name, double neutral)
+{
+    if (!has(dataset, name))
+        return true;
+    JUML_SCOPED_ID attribute = H5Aopen(dataset, name, H5P_DEFAULT);
+    double value = NAN;
+    return juml_hdf5_count(attribute) == 1 && H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) >= 0 &&
+           value == neutral;
+}
+
+static juml_status check_packing(hid_t dataset, const char *name)
+{
+    const char *cause = has(dataset, "_Unsigned") ? "_Unsigned" : NULL;
+    if (!is_neutral(dataset, "add_offset", 0))
+        cause = "add_offset";
+    if (!is_neutral(dataset, "scale_factor", 1))
+        cause = "scale_factor";
+    if (cause)
+        return juml_fail(
+            JUML_ERROR_FILE,
+            "%s is packed (it has the attribute %s), which juml does not undo; write the unpacked "
+            "values to a new dataset first",
+            name, cause);
+    return JUML_OK;
+}
+
+static juml_status check_filters(hid_t creation, const char *name)
+{
+    for (int i = 0; i < H5Pget_nfilters(creation); i++) {
+        char title[64] = "";
+        const H5Z_filter_t filter =
+            H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof title - 1, title, NULL);
+        if (H5Zfilter_avail(filter) <= 0)
+            return juml_fail(
+                JUML_ERROR_FILE,
+                "%s is compressed with the filter '%s' (number %d), which this HDF5 library lacks; "
+                "set HDF5_PLUGIN_PATH to a folder with its plugin",
+                name, title, filter);
+    }
+    return JUML_OK;
+}
+
+juml_status juml_hdf5_check_dataset(hid_t dataset, const char *name)
+{
+    JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
+    if (creation < 0 || H5Aexists(dataset, fill_attributes[0]) < 0)
+        return juml_hdf5_fail("read", name);
+    JUML_TRY(check_origin(name, has(dataset, "_Netcdf4Dimid") || has(dataset, "_Netcdf4Coordinates"),
+                          has(dataset, "MATLAB_class")));
+    JUML_TRY(check_packing(dataset, name));
+    return check_filters(creation, name);
+}
+
+/* --- Missing values --- */
+
+typedef struct search {
+    hid_t stored; /* the dataset's type, or an enumeration's integer type */
+    const juml_source *source;
+    juml_hdf5_fills *fills;
+} search;
+
+/* A float is rounded as the dataset's cells were. A number that no cell could hold is dropped. */
+static juml_status add_fill(const search *self, const void *number, juml_type number_type)
+{
+    const juml_type type = self->source->schema.type;
+    long double room[2] = {0}; /* for a value in any of the three types */
+    memcpy(room, number, juml_type_size(number_type));
+    if (H5Tconvert(juml_hdf5_native(number_type), self->stored, 1, room, NULL, H5P_DEFAULT) < 0 ||
+        H5Tconvert(self->stored, juml_hdf5_native(type), 1, room, NULL, H5P_DEFAULT) < 0)
+        return juml_hdf5_fail("read", self->source->name);
+    juml_cell cell = {0};
+    memcpy(cell.bytes, room, juml_type_size(type));
+    const double wanted = juml_value_at(number, number_type, 0);
+    const double held = juml_value_at(&cell, type, 0);
+    if (juml_type_is_float(type) ? isinf(held) && !isinf(wanted) : held != wanted)
+        return JUML_OK;
+
+    juml_hdf5_fills *fills = self->fills;
+    for (int i = 0; i < fills->count; i++)
+        if (memcmp(fills->cells[i].bytes, cell.bytes, sizeof cell.bytes) == 0)
+            return JUML_OK;
+    if (fills->count == JUML_HDF5_MAX_FILLS)
+        return juml_fail(JUML_ERROR_FILE, "%s declares more than %d missing values", self->source->name,
+                         JUML_HDF5_MAX_FILLS);
+    fills->cells[fills->count++] = cell;
+    return JUML_OK;
+}
+
+/* Some programs spell the number. */
+static juml_status add_spelt_fills(const search *self, hid_t attribute)
+{
+    juml_names texts = {0};
+    juml_status status = juml_hdf5_get_texts(attribute, self->source->name, &texts);
+    for (int64_t i = 0; i < texts.count && status == JUML_OK; i++) {
+        int64_t integer = 0;
+        double real = 0;
+        if (juml_parse_integer(texts.items[i], &integer))
+            status = add_fill(self, &integer, JUML_INT64);
+        else if (juml_parse_real(texts.items[i], &real))
+            status = add_fill(self, &real, JUML_FLOAT64);
+    }
+    juml_names_clear(&texts);
+    return status;
+}
+
+static juml_status add_attribute(const search *self, hid_t dataset, const char *name)
+{
+    JUML_SCOPED_ID attribute = H5Aopen(dataset, name, H5P_DEFAULT);
+    if (juml_hdf5_is_text(attribute))
+        return add_spelt_fills(self, attribute);
+    JUML_SCOPED_ID stored = H5Aget_type(attribute);
+    const int64_t count = juml_hdf5_count(attribute);
+    juml_type type = JUML_FLOAT64;
+    if (!juml_hdf5_nearest_type(stored, &type) || count > JUML_HDF5_MAX_FILLS)
+        return juml_fail(JUML_ERROR_FILE, "the attribute %s of %s is not a list of at most %d numbers", name,
+                         self->source->name, JUML_HDF5_MAX_FILLS);
+    juml_cell numbers[JUML_HDF5_MAX_FILLS];
+    JUML_TRY(juml_hdf5_get(attribute, self->source->name, juml_hdf5_native(type), numbers));
+    for (int64_t i = 0; i < count; i++)
+        JUML_TRY(add_fill(self, (const char *)numbers + i * juml_type_size(type), type));
+    return JUML_OK;
+}
+
+/* Many programs define a fill of zero and mean nothing by it. */
+static juml_status add_hdf5_fill(const search *self, hid_t dataset)
+{
+    const juml_type type = self->source->schema.type;
+    JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
+    H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
+    juml_cell fill = {0};
+    if (H5Pfill_value_defined(creation, &kind) < 0 ||
+        (kind == H5D_FILL_VALUE_USER_DEFINED &&
+         H5Pget_fill_value(creation, juml_hdf5_native(type), &fill) < 0))
+        return juml_hdf5_fail("read", self->source->name);
+    return juml_value_at(&fill, type, 0) == 0 ? JUML_OK : add_fill(self, &fill, type);
+}
+
+juml_status juml_hdf5_find_fills(hid_t dataset, juml_source *source, juml_hdf5_fills *fills)
+{
+    JUML_SCOPED_ID type = H5Dget_type(dataset);
+    JUML_SCOPED_ID stored = H5Tget_class(type) == H5T_ENUM ? H5Tget_super(type) : H5Tcopy(type);
+    const search self = {stored, source, fills};
+    for (int i = 0; i < JUML_LENGTH(fill_attributes); i++)
+        if (has(dataset, fill_attributes[i]))
+            JUML_TRY(add_attribute(&self, dataset, fill_attributes[i]));
+    JUML_TRY(add_hdf5_fill(&self, dataset));
+    source->schema.has_fill = fills->count > 0;
+    source->schema.fill = fills->cells[0];
+    return JUML_OK;
+}
+
+#define UNIFY(tag, T)                                                                 \
+    case tag: {                                                                       \
+        T fill, other;                                                                \
+        memcpy(&fill, &fills->cells[0], sizeof fill);                                 \
+        memcpy(&other, &fills->cells[f], sizeof other);                               \
+        const bool is_nan = isnan((double)other);                                     \
+        for (int64_t i = 0; i < count; i++)                                           \
+            if (is_nan ? isnan((double)((T *)values)[i]) : ((T *)values)[i] == other) \
+                ((T *)values)[i] = fill;                                              \
+        break;                                                                        \
+    }
+
+void juml_hdf5_unify_fills(const juml_hdf5_fills *fills, juml_type type, void *values, int64_t count)
+{
+    for (int f = 1; f < fills->count; f++) {
+        switch (type) {
+            JUML_FOR_TYPES(UNIFY)
+        }
+    }
+}
+
+juml_status juml_hdf5_find_fill_words(hid_t dataset, const char *name, juml_names *words)
+{
+    for (int i = 0; i < JUML_LENGTH(fill_attributes); i++)
+        JUML_TRY(juml_hdf5_get_text_attribute(dataset, fill_attributes[i], name, words));
+    return JUML_OK;
+}

@@ -1,0 +1,184 @@
+#include "formats/hdf5/library.h"
+
+#include "base/memory.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void juml_hdf5_close(const hid_t *id)
+{
+    if (*id >= 0)
+        H5Idec_ref(*id);
+}
+
+/* --- Errors --- */
+
+juml_hdf5_printer juml_hdf5_silence(void)
+{
+    juml_hdf5_printer printer = {.is_v2 = 1};
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    if (H5Eauto_is_v2(H5E_DEFAULT, &printer.is_v2) >= 0 && !printer.is_v2) {
+        H5E_auto1_t function = NULL;
+        H5Eget_auto1(&function, &printer.user);
+        H5Eset_auto1(NULL, NULL);
+        printer.function = (void (*)(void))function;
+        return printer;
+    }
+#endif
+    H5E_auto2_t function = NULL;
+    H5Eget_auto2(H5E_DEFAULT, &function, &printer.user);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    printer.function = (void (*)(void))function;
+    return printer;
+}
+
+void juml_hdf5_restore(const juml_hdf5_printer *printer)
+{
+    H5Eclear2(H5E_DEFAULT);
+    if (printer->is_v2)
+        H5Eset_auto2(H5E_DEFAULT, (H5E_auto2_t)printer->function, printer->user);
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    else
+        H5Eset_auto1((H5E_auto1_t)printer->function, printer->user);
+#endif
+}
+
+typedef struct reason {
+    char text[200];
+} reason;
+
+static herr_t note_cause(unsigned depth, const H5E_error2_t *error, void *user)
+{
+    reason *cause = user;
+    if (depth > 0 || !error->desc)
+        return 0;
+    if (error->min_num == H5E_TRUNCATED)
+        *cause = (reason){"the file is truncated; copy it again"};
+    else
+        (void)snprintf(cause->text, sizeof cause->text, "HDF5 reports \"%.*s\"",
+                       (int)strcspn(error->desc, "\n"), error->desc);
+    return 0;
+}
+
+juml_status juml_hdf5_fail(const char *verb, const char *name)
+{
+    reason cause = {"HDF5 gives no reason"};
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_cause, &cause);
+    return juml_fail(JUML_ERROR_FILE, "cannot %s %s: %s", verb, name, cause.text);
+}
+
+/* --- Files --- */
+
+bool juml_hdf5_has_signature(const char *path)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    char bytes[8];
+    bool found = false;
+    for (off_t at = 0; !found && pread(file, bytes, sizeof bytes, at) == sizeof bytes; at = at ? 2 * at : 512)
+        found = memcmp(bytes, "\211HDF\r\n\032\n", sizeof bytes) == 0;
+    close(file);
+    return found;
+}
+
+/* Cluster file systems often lack locks, and a save needs none since it never changes a file in place. */
+static herr_t turn_locks_off(hid_t access)
+{
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+    return H5Pset_file_locking(access, false, true);
+#else
+    return access < 0 ? -1 : 0;
+#endif
+}
+
+/* The layout of HDF5 1.8 is the first with checksums on its metadata and with attributes of any size. */
+static herr_t choose_layout(hid_t access)
+{
+    return H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
+}
+
+hid_t juml_hdf5_open(const char *path, unsigned mode, const char *name)
+{
+    JUML_SCOPED_ID access = H5Pcreate(H5P_FILE_ACCESS);
+    hid_t file = H5I_INVALID_HID;
+    if (H5Pset_fapl_sec2(access) >= 0 && choose_layout(access) >= 0 && turn_locks_off(access) >= 0)
+        file = H5Fopen(path, mode, access);
+    if (file < 0)
+        juml_hdf5_fail("open", name);
+    if (file < 0 && mode == H5F_ACC_RDONLY) /* if the application has it open, HDF5 insists on its settings */
+        file = H5Fopen(path, mode, H5P_DEFAULT);
+    return file;
+}
+
+hid_t juml_hdf5_open_image(const void *bytes, int64_t size, const char *name)
+{
+    static const char no_file[] = "/dev/null/image"; /* HDF5 wants a name, and looks for it on disk */
+    JUML_SCOPED_ID access = H5Pcreate(H5P_FILE_ACCESS);
+    JUML_SCOPED_ID creation = H5Pcreate(H5P_FILE_CREATE);
+    const bool ready = H5Pset_fapl_core(access, 1 << 16, false) >= 0 && choose_layout(access) >= 0;
+    hid_t file = H5I_INVALID_HID;
+    if (ready && bytes && H5Pset_file_image(access, (void *)bytes, (size_t)size) >= 0)
+        file = H5Fopen(no_file, H5F_ACC_RDONLY, access);
+    if (ready && !bytes && H5Pset_obj_track_times(creation, false) >= 0)
+        file = H5Fcreate(no_file, H5F_ACC_EXCL, creation, access);
+    if (file < 0)
+        juml_hdf5_fail(bytes ? "open" : "write", name);
+    return file;
+}
+
+juml_status juml_hdf5_copy_image(hid_t file, const char *name, char **bytes, int64_t *size)
+{
+    *size = H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, NULL, 0);
+    if (*size < 0)
+        return juml_hdf5_fail("write", name);
+    JUML_TRY(JUML_NEW(*bytes, *size));
+    return H5Fget_file_image(file, *bytes, (size_t)*size) < 0 ? juml_hdf5_fail("write", name) : JUML_OK;
+}
+
+/* --- Objects --- */
+
+// NOLINTBEGIN(readability-non-const-parameter): the signature is HDF5's
+static herr_t refuse_link(const char *parent_file, const char *parent_group, const char *file,
+                          const char *object, unsigned *mode, hid_t access, void *user)
+{
+    (void)parent_file, (void)parent_group, (void)file, (void)object, (void)mode, (void)access, (void)user;
+    return -1;
+}
+// NOLINTEND(readability-non-const-parameter)
+
+hid_t juml_hdf5_open_inside(hid_t parent, const char *name)
+{
+    JUML_SCOPED_ID access = H5Pcreate(H5P_LINK_ACCESS);
+    return H5Pset_elink_cb(access, refuse_link, NULL) < 0 ? H5I_INVALID_HID : H5Oopen(parent, name, access);
+}
+
+hid_t juml_hdf5_create_group(hid_t parent, const char *name)
+{
+    JUML_SCOPED_ID creation = H5Pcreate(H5P_GROUP_CREATE);
+    if (H5Pset_obj_track_times(creation, false) < 0)
+        return H5I_INVALID_HID;
+    return H5Gcreate2(parent, name, H5P_DEFAULT, creation, H5P_DEFAULT);
+}
+
+hid_t juml_hdf5_create_dataset(hid_t parent, const char *name, hid_t type, hid_t space)
+{
+    JUML_SCOPED_ID creation = H5Pcreate(H5P_DATASET_CREATE);
+    if (H5Pset_obj_track_times(creation, false) < 0 ||
+        H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) < 0 ||
+        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) < 0)
+        return H5I_INVALID_HID;
+    return H5Dcreate2(parent, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+}
+
+hid_t juml_hdf5_native(juml_type type)
+{
+    const hid_t types[] = {[JUML_FLOAT64] = H5T_NATIVE_DOUBLE, [JUML_FLOAT32] = H5T_NATIVE_FLOAT,
+                           [JUML_INT8] = H5T_NATIVE_INT8,      [JUML_UINT8] = H5T_NATIVE_UINT8,
+                           [JUML_INT16] = H5T_NATIVE_INT16,    [JUML_UINT16] = H5T_NATIVE_UINT16,
+                           [JUML_INT32] = H5T_NATIVE_INT32,    [JUML_UINT32] = H5T_NATIVE_UINT32,
+                           [JUML_INT64] = H5T_NATIVE_INT64,    [JUML_UINT64] = H5T_NATIVE_UINT64};
+    return types[type];
+}
