@@ -63,8 +63,8 @@ JUML_API const char *juml_estimator_get(const juml_estimator *estimator, const c
 /* --- Using it. All are COLLECTIVE. A result has one row for each row of the samples, on the same rank. ---
  */
 
-/* `labels` are whole numbers, text or one-hot rows, and are for classifiers only. A failure keeps the old
- * model. */
+/* `labels` are whole numbers, text or one-hot rows, and all but classifiers ignore them. A failure keeps the
+ * old model. */
 JUML_API juml_status juml_fit(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels);
 
 /* Classes in the form that the fit was given, or clusters as JUML_INT32. */

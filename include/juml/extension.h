@@ -72,7 +72,8 @@ struct juml_algorithm {
     /* Refuses a loaded state that no fit could have made. Shapes and types are right already. Local. */
     juml_status (*check)(const juml_model *model);
 
-    /* predict() gives one JUML_INT32 column of class or cluster numbers. A classifier needs no score(). */
+    /* predict() gives one JUML_INT32 column of class or cluster numbers. A classifier's score is its
+     * accuracy. */
     juml_status (*predict)(const juml_model *model, juml_dataset *samples, juml_dataset **numbers);
     juml_status (*predict_proba)(const juml_model *model, juml_dataset *samples,
                                  juml_dataset **probabilities);

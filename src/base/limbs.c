@@ -136,6 +136,12 @@ void juml_limbs_add_row(juml_limbs *limbs, int64_t group, const double *row, con
     juml_limbs_counts(limbs)[group] += sign;
 }
 
+void juml_limbs_merge(juml_limbs *limbs, const int64_t *words)
+{
+    for (int64_t i = 0, length = juml_limbs_length(limbs); i < length; i++)
+        limbs->words[i] += words[i];
+}
+
 void juml_limbs_carry(juml_limbs *limbs)
 {
     const int64_t stride = limbs->stride;

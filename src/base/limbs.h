@@ -70,6 +70,9 @@ void juml_limbs_add(juml_limbs *limbs, int64_t group, int64_t column, double ter
 void juml_limbs_add_row(juml_limbs *limbs, int64_t group, const double *row, const double *scaled_centre,
                         double weight, int sign);
 
+/* Adds the words of other sums in the same layout. */
+void juml_limbs_merge(juml_limbs *limbs, const int64_t *words);
+
 /* Brings every sum to its one form with limbs in [-2^39, 2^39), which makes room for more terms. */
 void juml_limbs_carry(juml_limbs *limbs);
 

@@ -22,6 +22,12 @@ struct juml_classes {
     int64_t *values; /* unless text, those numbers; a uint64 has the same bits */
 };
 
+/* With no classes yet. */
+juml_status juml_classes_create(juml_label_form form, juml_type type, juml_classes **classes);
+
+/* Takes over `values`, even if it fails, and makes the different ones the classes. */
+juml_status juml_classes_take_numbers(juml_classes *classes, int64_t *values, int64_t count);
+
 /* Rebuilds classes from what a file holds: `words` for text, else `count` values. It refuses, with
  * JUML_ERROR_FILE, a list that juml_classes_find() could not have made. Local; the caller destroys the
  * result, also after a failure. */

@@ -44,6 +44,15 @@ bool juml_dataset_is_view(const juml_dataset *dataset)
     return dataset->kept.host || dataset->skips_nonfinite || dataset->weights || dataset->shift;
 }
 
+juml_status juml_require_context(const juml_context *context, const juml_dataset *dataset)
+{
+    if (!dataset)
+        return juml_fail(JUML_ERROR_ARGUMENT, "a dataset is NULL");
+    if (dataset->context != context)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s belongs to another context", juml_dataset_name(dataset));
+    return JUML_OK;
+}
+
 void juml_dataset_destroy(juml_dataset *dataset)
 {
     if (!dataset || --dataset->references > 0)

@@ -44,6 +44,11 @@ juml_status juml_dataset_derive(const juml_dataset *dataset, juml_dataset **view
 
 bool juml_dataset_is_view(const juml_dataset *dataset);
 
+/* Fails for NULL, and for a dataset of another context. */
+juml_status juml_require_context(const juml_context *context, const juml_dataset *dataset);
+
+#define JUML_ADVICE_ON_NAN "to leave such rows out, use --missing skip or juml_dataset_skip_missing()"
+
 /* --- screen.c: which rows count. All are COLLECTIVE, and cost nothing if the dataset is that way already.
  * --- */
 

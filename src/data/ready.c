@@ -33,9 +33,7 @@ static juml_status refuse_value(const juml_dataset *view, int64_t row, int64_t c
     return juml_fail(JUML_ERROR_DATA, "%s has %s in row %" PRId64 ", column %s (counting from 0)%s",
                      source->name, isfinite(stored) ? "a value too large to rescale" : what,
                      juml_source_first(source) + row, name ? name : number.text,
-                     isfinite(stored)
-                         ? ""
-                         : "; to leave such rows out, use --missing skip or juml_dataset_skip_missing()");
+                     isfinite(stored) ? "" : "; " JUML_ADVICE_ON_NAN);
 }
 
 /* Agreement takes the lowest rank's failure, so the message names the first such row of all. */

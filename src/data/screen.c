@@ -149,9 +149,7 @@ static juml_status restrict_to(juml_dataset **dataset, const juml_dataset *other
 juml_status juml_dataset_pair(juml_dataset *dataset, juml_dataset *others, juml_dataset **paired,
                               juml_dataset **paired_others)
 {
-    if (others->context != dataset->context)
-        return juml_fail(JUML_ERROR_ARGUMENT, "%s and %s belong to different contexts",
-                         juml_dataset_name(dataset), juml_dataset_name(others));
+    JUML_TRY(juml_require_context(dataset->context, others));
     if (juml_dataset_rows(others) != juml_dataset_rows(dataset))
         return juml_fail(JUML_ERROR_DATA,
                          "%s has %" PRId64 " rows, but %s has %" PRId64 "; they must match row for row",

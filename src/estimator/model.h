@@ -47,4 +47,9 @@ juml_status juml_model_deliver(juml_context *context, juml_status status, juml_m
 /* Fails unless there is a model. */
 juml_status juml_estimator_require_model(const juml_estimator *estimator);
 
+/* COLLECTIVE. Checks that samples suit the model, and makes them what its algorithm takes: scaled and ready.
+ * The caller destroys `input`, also after a failure. */
+juml_status juml_estimator_admit(const juml_estimator *estimator, juml_dataset *samples,
+                                 juml_dataset **input);
+
 #endif

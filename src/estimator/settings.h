@@ -31,6 +31,9 @@ juml_status juml_settings_set(juml_settings *settings, const char *name, const c
 /* Both are of one algorithm. */
 juml_status juml_settings_assign(juml_settings *to, const juml_settings *from);
 
+/* The text of a list or of rows. The caller frees it. */
+juml_status juml_spell_numbers(const double *numbers, int64_t rows, int64_t columns, char **text);
+
 /* Of the values that are not the preset ones. */
 uint64_t juml_settings_hash(uint64_t hash, const juml_settings *settings);
 

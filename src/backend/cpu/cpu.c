@@ -79,12 +79,8 @@ static void run(const struct pass *pass, span_function *function)
 
 static void merge_sums(const struct pass *pass, juml_limbs *sums)
 {
-    const int64_t length = juml_limbs_length(sums);
-    for (int thread = 0; thread < pass->threads; thread++) {
-        const int64_t *words = accumulator_of(pass, thread);
-        for (int64_t i = 0; i < length; i++)
-            sums->words[i] += words[i];
-    }
+    for (int thread = 0; thread < pass->threads; thread++)
+        juml_limbs_merge(sums, accumulator_of(pass, thread));
 }
 
 static void extremes_span(const struct pass *pass, const juml_tile *span, void *accumulator, void *scratch)

@@ -1,0 +1,35 @@
+/* Checks on the arguments that several blocks take. */
+#ifndef JUML_BLOCKS_ARGUMENTS_H
+#define JUML_BLOCKS_ARGUMENTS_H
+
+#include "data/dataset.h"
+
+#include <inttypes.h>
+
+/* COLLECTIVE. A count of groups, points or Gaussians, each of which may become a column. */
+static inline juml_status juml_check_count(juml_context *context, int64_t count, const char *of_what)
+{
+    if (count < 1 || count > JUML_MAX_COLUMNS)
+        return juml_fail(JUML_ERROR_ARGUMENT, "there must be 1 to %d %s, not %" PRId64, JUML_MAX_COLUMNS,
+                         of_what, count);
+    return juml_comm_require_same(&context->comm, (uint64_t)count, of_what);
+}
+
+/* Group or class numbers index arrays, so those of the kept rows must be below `count`. */
+static inline juml_status juml_check_numbers(const juml_dataset *screened, int64_t count)
+{
+    const uint32_t *numbers = screened->source->values.host;
+    const uint8_t *kept = screened->kept.host;
+    const int64_t rows = juml_source_held(screened->source);
+    uint32_t greatest = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        const uint32_t number = kept ? numbers[row] * kept[row] : numbers[row];
+        greatest = number > greatest ? number : greatest;
+    }
+    if (greatest >= count)
+        return juml_fail(JUML_ERROR_DATA, "%s holds %" PRId32 ", which is not from 0 to %" PRId64,
+                         juml_dataset_name(screened), (int32_t)greatest, count - 1);
+    return JUML_OK;
+}
+
+#endif

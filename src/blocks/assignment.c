@@ -1,0 +1,294 @@
+/* Keeps rows with their nearest centres while the centres move.
+ *
+ * Two things make an update cheap, and neither can change its result. A row remembers by what margin its
+ * centre won, and is searched again only when the centres have moved that far (Hamerly 2010). And since the
+ * sums are exact, only the rows that change centre are taken out of one and added to another. */
+#include <juml/blocks.h>
+
+#include "backend/tile.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "blocks/arguments.h"
+#include "blocks/grouped.h"
+#include "blocks/points.h"
+#include "comm/shortlist.h"
+
+#include <float.h>
+
+struct juml_assignment {
+    juml_dataset *samples;
+    int64_t count, columns;
+    juml_metric metric;
+    bool current; /* the last update succeeded */
+
+    juml_array words; /* each row's centre and margin */
+    juml_groups groups;
+    double *centres;    /* of the last update */
+    juml_points points; /* the same, scaled */
+    float *slack;
+    juml_limbs mine, all; /* the sums of this rank's rows, and of every rank's */
+    int64_t empty;
+};
+
+static juml_status create(juml_dataset *samples, int64_t count, juml_metric metric,
+                          juml_assignment **assignment)
+{
+    JUML_TRY(juml_check_count(samples->context, count, "centres"));
+    JUML_TRY(JUML_NEW(*assignment, 1));
+    juml_assignment *self = *assignment;
+    *self = (juml_assignment){.count = count, .columns = juml_dataset_columns(samples), .metric = metric};
+    JUML_TRY(juml_dataset_ready(samples, &self->samples));
+
+    const int64_t rows = juml_source_held(samples->source);
+    uint32_t *words = NULL;
+    JUML_TRY(JUML_NEW(words, rows));
+    self->words = (juml_array){.host = words, .bytes = rows * (int64_t)sizeof *words};
+    self->groups = (juml_groups){&self->words, 1};
+    while (self->groups.mask < count - 1)
+        self->groups.mask = 2 * self->groups.mask + 1;
+
+    JUML_TRY(JUML_NEW(self->centres, count * self->columns));
+    JUML_TRY(JUML_NEW(self->slack, count));
+    JUML_TRY(juml_grouped_create(self->samples, count, NULL, &self->mine));
+    return juml_grouped_create(self->samples, count, NULL, &self->all);
+}
+
+juml_status juml_assignment_create(juml_dataset *samples, int64_t count, juml_metric metric,
+                                   juml_assignment **assignment)
+{
+    if (!samples || !assignment)
+        return juml_context_agree(juml_dataset_context(samples), juml_null_argument(__func__));
+    *assignment = NULL;
+    const juml_status status =
+        juml_context_agree(samples->context, create(samples, count, metric, assignment));
+    if (status != JUML_OK) {
+        juml_assignment_destroy(*assignment);
+        *assignment = NULL;
+    }
+    return status;
+}
+
+void juml_assignment_destroy(juml_assignment *assignment)
+{
+    if (!assignment)
+        return;
+    if (assignment->samples) {
+        juml_device *device = assignment->samples->context->device;
+        device->kernels->release(device, &assignment->words);
+    }
+    juml_dataset_destroy(assignment->samples);
+    juml_points_destroy(&assignment->points);
+    juml_limbs_destroy(&assignment->mine);
+    juml_limbs_destroy(&assignment->all);
+    free(assignment->words.host);
+    free(assignment->centres);
+    free(assignment->slack);
+    free(assignment);
+}
+
+/* --- Updating --- */
+
+/* How far a centre has moved, in the units of the margins, rounded well up. */
+static float drift_of(const juml_assignment *self, const juml_points *next, int64_t centre)
+{
+    if (next->scale != self->points.scale)
+        return INFINITY;
+    double measure = 0;
+    for (int64_t i = centre * self->columns; i < (centre + 1) * self->columns; i++) {
+        const double t = next->values[i] - self->points.values[i];
+        measure += self->metric == JUML_EUCLIDEAN ? t * t : fabs(t);
+    }
+    const double distance = self->metric == JUML_EUCLIDEAN ? sqrt(measure) : measure;
+    return (float)(distance * JUML_FILTER_UNIT * (1 + 0x1p-20)) + FLT_MIN;
+}
+
+/* A margin shrinks by at most the drift of the row's own centre and the greatest drift of another. */
+static void measure_slack(juml_assignment *self, const juml_points *next)
+{
+    float greatest = 0;
+    float second = 0;
+    for (int64_t centre = 0; centre < self->count; centre++) {
+        const float drift = self->slack[centre] = drift_of(self, next, centre);
+        second = fmaxf(second, fminf(drift, greatest));
+        greatest = fmaxf(greatest, drift);
+    }
+    for (int64_t centre = 0; centre < self->count; centre++)
+        self->slack[centre] += self->slack[centre] == greatest ? second : greatest;
+}
+
+static bool is_empty(const juml_assignment *self, int64_t centre)
+{
+    return juml_limbs_weight(&self->all, centre) == 0;
+}
+
+static juml_status update(juml_assignment *self, const double *centres, int64_t *moved_rows)
+{
+    juml_context *context = self->samples->context;
+    const size_t sums_size = (size_t)juml_limbs_length(&self->mine) * sizeof(int64_t);
+    juml_search job = {
+        .groups = self->groups, .sums = &self->mine, .slack = self->current ? self->slack : NULL};
+    JUML_TRY(juml_points_create(self->samples, self->count, centres, self->metric, &job.points));
+    if (self->current)
+        measure_slack(self, &job.points);
+    else
+        memset(self->mine.words, 0, sums_size);
+    juml_points_destroy(&self->points);
+    self->points = job.points;
+    memcpy(self->centres, centres, (size_t)(self->count * self->columns) * sizeof *centres);
+
+    JUML_TRY(juml_points_search(self->samples, &job));
+    memcpy(self->all.words, self->mine.words, sums_size);
+    JUML_TRY(juml_grouped_allreduce(context, &self->all));
+    JUML_TRY(juml_comm_allreduce(&context->comm, &job.moved, 1, MPI_INT64_T, MPI_SUM));
+    *moved_rows = job.moved;
+    self->empty = 0;
+    for (int64_t centre = 0; centre < self->count; centre++)
+        self->empty += is_empty(self, centre);
+    return JUML_OK;
+}
+
+juml_status juml_assignment_update(juml_assignment *assignment, const double *centres, int64_t *moved_rows)
+{
+    if (!assignment)
+        return juml_null_argument(__func__);
+    const juml_status status = juml_context_agree(
+        assignment->samples->context,
+        centres && moved_rows ? update(assignment, centres, moved_rows) : juml_null_argument(__func__));
+    assignment->current = status == JUML_OK;
+    return status;
+}
+
+int64_t juml_assignment_empty(const juml_assignment *assignment)
+{
+    return assignment->empty;
+}
+
+void juml_assignment_means(const juml_assignment *assignment, double *means)
+{
+    const int64_t columns = assignment->columns;
+    for (int64_t centre = 0; centre < assignment->count; centre++) {
+        const long double weight = juml_limbs_weight(&assignment->all, centre);
+        for (int64_t c = 0; c < columns; c++)
+            means[centre * columns + c] = weight > 0
+                                              ? (double)(juml_limbs_sum(&assignment->all, centre, c) / weight)
+                                              : assignment->centres[centre * columns + c];
+    }
+}
+
+static juml_status require_current(const juml_assignment *self, const void *result)
+{
+    if (!result || !self->current)
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "the assignment needs an update first, and a place for its result");
+    return JUML_OK;
+}
+
+static juml_status sum_squares(juml_assignment *self, juml_limbs *squares, long double *inertia)
+{
+    JUML_TRY(require_current(self, inertia));
+    JUML_TRY(juml_grouped_sum(self->samples, self->groups, self->count, self->centres, squares));
+    *inertia = 0;
+    for (int64_t centre = 0; centre < self->count; centre++)
+        for (int64_t c = 0; c < self->columns; c++)
+            *inertia += juml_limbs_sum(squares, centre, c);
+    return JUML_OK;
+}
+
+juml_status juml_assignment_inertia(juml_assignment *assignment, long double *inertia)
+{
+    if (!assignment)
+        return juml_null_argument(__func__);
+    juml_limbs squares = {0};
+    const juml_status status = sum_squares(assignment, &squares, inertia);
+    juml_limbs_destroy(&squares);
+    return juml_context_agree(assignment->samples->context, status);
+}
+
+/* --- Refilling --- */
+
+enum { MEASURED_AT_ONCE = 1024 * JUML_SEED_BLOCK };
+
+typedef struct refill {
+    juml_shortlist farthest;
+    double *measures;
+    int64_t *rows;
+    double *values;
+    struct origin {
+        double centre, weight;
+    } * origins;
+} refill;
+
+static juml_status find_farthest(juml_assignment *self, refill *work, int64_t *found)
+{
+    juml_context *context = self->samples->context;
+    const juml_source *source = self->samples->source;
+    JUML_TRY(juml_shortlist_create(self->empty, &work->farthest));
+    JUML_TRY(JUML_NEW(work->measures, juml_min(juml_source_held(source), MEASURED_AT_ONCE)));
+    const juml_measuring job = {self->points, self->groups, work->measures};
+    JUML_EACH_TILE (tile, self->samples) {
+        tile.rows = juml_min(tile.rows, MEASURED_AT_ONCE);
+        JUML_TRY(context->device->kernels->measure(context->device, &tile, &job));
+        for (int64_t i = 0, row = tile.first; i < tile.rows; i++, row++)
+            if (juml_tile_keeps(&tile, row) && work->measures[i] > 0 && juml_tile_weight(&tile, row) > 0)
+                juml_shortlist_offer(&work->farthest, -work->measures[i], juml_source_first(source) + row);
+    }
+    return juml_shortlist_allreduce(&work->farthest, &context->comm, found);
+}
+
+/* Tells every rank the values, the centre and the weight of the rows found. */
+static juml_status publish(juml_assignment *self, refill *work, int64_t found)
+{
+    juml_context *context = self->samples->context;
+    const juml_tile tile = juml_dataset_tile(self->samples, 0);
+    JUML_TRY(JUML_NEW(work->rows, found));
+    JUML_TRY(JUML_NEW(work->values, found * self->columns));
+    JUML_TRY(JUML_NEW(work->origins, found));
+    for (int64_t i = 0; i < found; i++) {
+        work->rows[i] = work->farthest.entries[i].row;
+        const int64_t row = work->rows[i] - juml_source_first(self->samples->source);
+        if (row < 0 || row >= juml_source_held(self->samples->source))
+            continue;
+        const int64_t size = sizeof(uint32_t);
+        JUML_TRY(context->device->kernels->fetch(context->device, &self->words, row * size, size));
+        work->origins[i] = (struct origin){juml_group_of(self->groups, row), juml_tile_weight(&tile, row)};
+    }
+    JUML_TRY(juml_comm_allreduce(&context->comm, work->origins, 2 * found, MPI_DOUBLE, MPI_MAX));
+    return juml_dataset_pick(self->samples, work->rows, found, work->values);
+}
+
+static juml_status lend_rows(juml_assignment *self, refill *work, int64_t *refilled)
+{
+    JUML_TRY(require_current(self, refilled));
+    *refilled = 0;
+    if (self->empty == 0)
+        return JUML_OK;
+    int64_t found = 0;
+    JUML_TRY(find_farthest(self, work, &found));
+    JUML_TRY(publish(self, work, found));
+    for (int64_t centre = 0; centre < self->count && *refilled < found; centre++) {
+        if (is_empty(self, centre)) {
+            const int64_t i = (*refilled)++;
+            juml_limbs_add_row(&self->all, centre, work->values + i * self->columns, NULL,
+                               work->origins[i].weight, 1);
+        }
+    }
+    for (int64_t i = 0; i < *refilled; i++)
+        juml_limbs_add_row(&self->all, (int64_t)work->origins[i].centre, work->values + i * self->columns,
+                           NULL, work->origins[i].weight, -1);
+    juml_limbs_carry(&self->all);
+    return JUML_OK;
+}
+
+juml_status juml_assignment_refill(juml_assignment *assignment, int64_t *refilled)
+{
+    if (!assignment)
+        return juml_null_argument(__func__);
+    refill work = {0};
+    const juml_status status = lend_rows(assignment, &work, refilled);
+    free(work.farthest.entries);
+    free(work.measures);
+    free(work.rows);
+    free(work.values);
+    free(work.origins);
+    return juml_context_agree(assignment->samples->context, status);
+}

@@ -1,0 +1,118 @@
+#include "estimator/model.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#include <stdio.h>
+
+juml_status juml_model_create(const juml_algorithm *algorithm, juml_model **model)
+{
+    JUML_TRY(JUML_NEW(*model, 1));
+    (*model)->algorithm = algorithm;
+    return juml_settings_preset(algorithm, &(*model)->settings);
+}
+
+void juml_model_destroy(juml_model *model)
+{
+    while (model) {
+        juml_model *scaler = model->scaler;
+        for (int i = 0; i < model->state_count; i++)
+            free(model->states[i].values);
+        free(model->states);
+        juml_settings_clear(&model->settings);
+        juml_names_clear(&model->feature_names);
+        juml_classes_destroy(model->classes);
+        free(model);
+        model = scaler;
+    }
+}
+
+const juml_algorithm *juml_model_scaler_algorithm(const juml_model *model)
+{
+    const juml_setting *scale = juml_settings_find(&model->settings, "scale");
+    if (model->algorithm->kind == JUML_TRANSFORMER || scale->is_preset)
+        return NULL;
+    char name[32];
+    (void)snprintf(name, sizeof name, "%s_scaler", scale->text);
+    return juml_algorithm_find(name);
+}
+
+static int64_t axis_length(const juml_model *model, const char *axis)
+{
+    if (!axis)
+        return 1;
+    if (strcmp(axis, "features") == 0)
+        return model->features;
+    if (strcmp(axis, "classes") == 0)
+        return juml_model_classes(model);
+    return juml_settings_find(&model->settings, axis)->value.integer;
+}
+
+juml_status juml_model_shape_states(juml_model *model)
+{
+    const juml_state_entry *entries = model->algorithm->states;
+    int count = 0;
+    while (entries && entries[count].name)
+        count++;
+    JUML_TRY(JUML_NEW(model->states, count));
+    model->state_count = count;
+    for (int i = 0; i < count; i++) {
+        const char *const *axes = entries[i].axes;
+        model->states[i] = (juml_state){.name = entries[i].name,
+                                        .type = entries[i].type,
+                                        .axes = (axes[0] != NULL) + (axes[1] != NULL),
+                                        .shape = {axis_length(model, axes[0]), axis_length(model, axes[1])}};
+    }
+    return JUML_OK;
+}
+
+juml_status juml_model_allocate_states(juml_model *model)
+{
+    for (int i = 0; i < model->state_count; i++) {
+        juml_state *state = &model->states[i];
+        int64_t length = 0;
+        if (__builtin_mul_overflow(state->shape[0], state->shape[1], &length))
+            length = INT64_MAX;
+        state->values = juml_allocate(length, juml_type_size(state->type));
+        if (!state->values)
+            return JUML_ERROR_MEMORY;
+    }
+    return JUML_OK;
+}
+
+uint64_t juml_model_digest(const juml_model *model)
+{
+    uint64_t hash = JUML_HASH_START;
+    for (; model; model = model->scaler) {
+        hash = juml_settings_hash(juml_hash_text(hash, model->algorithm->name), &model->settings);
+        hash = juml_hash_words(hash, (const int64_t[]){model->rows, model->features}, 2);
+        if (model->classes) {
+            hash = juml_hash_words(hash, (const int64_t[]){model->classes->form, model->classes->type}, 2);
+            hash = juml_names_hash(hash, &model->classes->names);
+        }
+        for (const juml_state *state = model->states; state < model->states + model->state_count; state++)
+            hash = juml_hash_words(juml_hash_text(hash, state->name), state->values,
+                                   state->shape[0] * state->shape[1]);
+    }
+    return hash;
+}
+
+int64_t juml_model_features(const juml_model *model)
+{
+    return model->features;
+}
+
+int64_t juml_model_classes(const juml_model *model)
+{
+    return model->classes ? juml_classes_count(model->classes) : 0;
+}
+
+const juml_value *juml_model_parameter(const juml_model *model, int index)
+{
+    return index >= 0 && index < model->settings.count ? &model->settings.items[index].value : NULL;
+}
+
+void *juml_model_state(const juml_model *model, int index)
+{
+    return index >= 0 && index < model->state_count ? model->states[index].values : NULL;
+}

@@ -1,0 +1,116 @@
+/* The algorithms that this process knows. */
+#include <juml/extension.h>
+
+#include "base/integers.h"
+#include "estimator/settings.h"
+
+#include <string.h>
+
+enum { MAX_ADDED = 256 };
+
+extern const juml_algorithm juml_kmeans, juml_gnb, juml_standard_scaler, juml_minmax_scaler;
+
+static const juml_algorithm *const built_in[] = {&juml_kmeans, &juml_gnb, &juml_standard_scaler,
+                                                 &juml_minmax_scaler};
+
+static const juml_algorithm *added[MAX_ADDED];
+static int added_count;
+
+/* Every classifier and clusterer has it after its own. A word other than the first names the algorithm
+ * WORD_scaler. */
+static const juml_parameter scale = {"scale",
+                                     JUML_PARAMETER_WORD,
+                                     "none|standard|minmax",
+                                     "none",
+                                     0,
+                                     0,
+                                     "Scale the features first, and keep the scaler in the model"};
+
+const juml_algorithm *juml_algorithm_at(int index)
+{
+    if (index < 0 || index >= JUML_LENGTH(built_in) + added_count)
+        return NULL;
+    return index < JUML_LENGTH(built_in) ? built_in[index] : added[index - JUML_LENGTH(built_in)];
+}
+
+const juml_algorithm *juml_algorithm_find(const char *name)
+{
+    for (int i = 0; name && juml_algorithm_at(i); i++)
+        if (strcmp(juml_algorithm_at(i)->name, name) == 0)
+            return juml_algorithm_at(i);
+    return NULL;
+}
+
+const juml_parameter *juml_algorithm_parameter(const juml_algorithm *algorithm, int index)
+{
+    int own = 0;
+    while (algorithm->parameters && algorithm->parameters[own].name)
+        own++;
+    if (index >= 0 && index < own)
+        return &algorithm->parameters[index];
+    return index == own && algorithm->kind != JUML_TRANSFORMER ? &scale : NULL;
+}
+
+const char *juml_algorithm_name(const juml_algorithm *algorithm)
+{
+    return algorithm->name;
+}
+
+const char *juml_algorithm_summary(const juml_algorithm *algorithm)
+{
+    return algorithm->summary;
+}
+
+juml_kind juml_algorithm_kind(const juml_algorithm *algorithm)
+{
+    return algorithm->kind;
+}
+
+static bool is_axis(const juml_settings *settings, const char *axis)
+{
+    if (!axis || strcmp(axis, "features") == 0)
+        return true;
+    if (strcmp(axis, "classes") == 0)
+        return settings->algorithm->kind == JUML_CLASSIFIER;
+    const juml_setting *setting = juml_settings_find(settings, axis);
+    return setting && setting->parameter->type == JUML_PARAMETER_INT && !setting->parameter->words &&
+           setting->parameter->minimum >= 1;
+}
+
+static juml_status check_tables(const juml_algorithm *algorithm, juml_settings *settings)
+{
+    JUML_TRY(juml_settings_preset(algorithm, settings));
+    for (int i = 0; i < settings->count; i++)
+        if (juml_settings_find(settings, settings->items[i].parameter->name) != &settings->items[i])
+            return juml_fail(JUML_ERROR_ARGUMENT, "%s has two parameters named %s", algorithm->name,
+                             settings->items[i].parameter->name);
+    for (const juml_state_entry *state = algorithm->states; state && state->name; state++)
+        if ((state->type != JUML_FLOAT64 && state->type != JUML_INT64) ||
+            (!state->axes[0] && state->axes[1]) || !is_axis(settings, state->axes[0]) ||
+            !is_axis(settings, state->axes[1]))
+            return juml_fail(JUML_ERROR_ARGUMENT, "the state %s of %s has a wrong type or axis", state->name,
+                             algorithm->name);
+    return JUML_OK;
+}
+
+juml_status juml_algorithm_register(const juml_algorithm *algorithm)
+{
+    if (!algorithm || algorithm->version != JUML_EXTENSION_VERSION)
+        return juml_fail(JUML_ERROR_ARGUMENT, "the algorithm is NULL, or was built for a later juml than %s",
+                         JUML_VERSION);
+    if (!algorithm->name || !algorithm->summary || !algorithm->begin ||
+        (unsigned)algorithm->kind > JUML_TRANSFORMER)
+        return juml_fail(JUML_ERROR_ARGUMENT, "an algorithm needs a name, a summary, a kind and begin()");
+    const juml_algorithm *known = juml_algorithm_find(algorithm->name);
+    if (known == algorithm)
+        return JUML_OK;
+    if (known || added_count == MAX_ADDED)
+        return juml_fail(JUML_ERROR_ARGUMENT, "cannot add the algorithm %s: %s", algorithm->name,
+                         known ? "another has that name" : "there are too many");
+    juml_settings settings = {0};
+    const juml_status status = check_tables(algorithm, &settings);
+    juml_settings_clear(&settings);
+    if (status == JUML_OK)
+        added[added_count++] = algorithm;
+    return status;
+}
