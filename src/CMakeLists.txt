@@ -11,8 +11,21 @@ add_library(juml_core OBJECT ${core_sources} backend/cpu/cpu.c backend/cpu/porta
 target_link_libraries(juml_core PRIVATE juml_internal)
 
 add_subdirectory(formats)
-
 set(objects $<TARGET_OBJECTS:juml_core> $<TARGET_OBJECTS:juml_formats>)
+
+# One source gives the vector kernels of each instruction set; the library chooses among them when it runs.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(avx2_flags -mavx2 -mfma)
+    set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+    foreach(set avx2 avx512)
+        add_library(juml_${set} OBJECT backend/cpu/vector/vector.c)
+        target_compile_options(juml_${set} PRIVATE ${${set}_flags})
+        target_link_libraries(juml_${set} PRIVATE juml_internal)
+        list(APPEND objects $<TARGET_OBJECTS:juml_${set}>)
+    endforeach()
+    target_compile_definitions(juml_core PRIVATE JUML_X86_KERNELS)
+endif()
+
 add_library(juml SHARED ${objects})
 add_library(juml_static STATIC ${objects})
 set_target_properties(juml PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

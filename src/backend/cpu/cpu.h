@@ -21,10 +21,10 @@ typedef struct juml_span_kernels {
 
 enum { JUML_SPAN_ROWS = 4096, JUML_PANEL_ROWS = 32 };
 
-/* A panel of rows as doubles, and one more row. */
+/* A panel of rows as doubles, and a few more rows. */
 static inline int64_t juml_span_scratch(int64_t columns)
 {
-    return (JUML_PANEL_ROWS + 1) * (columns + 8) * (int64_t)sizeof(double);
+    return (JUML_PANEL_ROWS + 4) * (columns + 8) * (int64_t)sizeof(double);
 }
 
 extern const juml_span_kernels juml_portable_kernels, juml_avx2_kernels, juml_avx512_kernels;
