@@ -129,13 +129,18 @@ hid_t juml_hdf5_open_image(const void *bytes, int64_t size, const char *name)
     return file;
 }
 
-juml_status juml_hdf5_copy_image(hid_t file, const char *name, char **bytes, int64_t *size)
+juml_status juml_hdf5_write_image(hid_t file, juml_draft *draft)
 {
-    *size = H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, NULL, 0);
-    if (*size < 0)
-        return juml_hdf5_fail("write", name);
-    JUML_TRY(JUML_NEW(*bytes, *size));
-    return H5Fget_file_image(file, *bytes, (size_t)*size) < 0 ? juml_hdf5_fail("write", name) : JUML_OK;
+    const int64_t size = H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, NULL, 0);
+    if (size < 0)
+        return juml_hdf5_fail("write", draft->name);
+    char *bytes = NULL;
+    JUML_TRY(JUML_NEW(bytes, size));
+    const juml_status status = H5Fget_file_image(file, bytes, (size_t)size) < 0
+                                   ? juml_hdf5_fail("write", draft->name)
+                                   : juml_draft_write(draft, 0, bytes, size);
+    free(bytes);
+    return status;
 }
 
 /* --- Objects --- */

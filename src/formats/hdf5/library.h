@@ -4,7 +4,7 @@
 #ifndef JUML_FORMATS_HDF5_LIBRARY_H
 #define JUML_FORMATS_HDF5_LIBRARY_H
 
-#include <juml/types.h>
+#include "formats/replace.h"
 
 #include <hdf5.h>
 
@@ -39,8 +39,8 @@ bool juml_hdf5_has_signature(const char *path);
 hid_t juml_hdf5_open(const char *path, unsigned mode, const char *name);
 hid_t juml_hdf5_open_image(const void *bytes, int64_t size, const char *name);
 
-/* The caller frees `*bytes`, also after a failure. */
-juml_status juml_hdf5_copy_image(hid_t file, const char *name, char **bytes, int64_t *size);
+/* Writes an image to the start of a draft. */
+juml_status juml_hdf5_write_image(hid_t file, juml_draft *draft);
 
 /* Opens a group or a dataset without following a link to another file. Negative on failure. */
 hid_t juml_hdf5_open_inside(hid_t parent, const char *name);

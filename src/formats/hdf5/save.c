@@ -91,15 +91,7 @@ juml_status juml_hdf5_replaces(const char *path, const char *name, bool *replace
 static juml_status write_empty_file(juml_draft *draft)
 {
     JUML_SCOPED_ID file = juml_hdf5_open_image(NULL, 0, draft->name);
-    if (file < 0)
-        return JUML_ERROR_FILE;
-    char *image = NULL;
-    int64_t size = 0;
-    juml_status status = juml_hdf5_copy_image(file, draft->name, &image, &size);
-    if (status == JUML_OK)
-        status = juml_draft_write(draft, 0, image, size);
-    free(image);
-    return status;
+    return file < 0 ? JUML_ERROR_FILE : juml_hdf5_write_image(file, draft);
 }
 
 /* HDF5 does not recover from a write that fails, so a full disk must show before it starts. It trims the

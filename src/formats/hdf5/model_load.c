@@ -1,0 +1,367 @@
+/* Rank 0 reads the model's file and broadcasts its bytes, and every rank takes the model from those.
+ *
+ * HDF5's checksums guard the file's structure, and the digest guards its values. Beyond that, nothing is
+ * allocated for an array until its type and shape are as expected and its bytes are known to be in the file.
+ */
+#include "formats/hdf5/model_file.h"
+
+#include "base/memory.h"
+#include "formats/format.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* --- Attributes, of which each is one number or one short word --- */
+
+typedef struct word {
+    char text[128];
+} word;
+
+static juml_status unfit(const char *name)
+{
+    return juml_fail(JUML_ERROR_FILE, "'%s' is missing, or has the wrong type or shape", name);
+}
+
+static bool holds_numbers(hid_t object, juml_type type)
+{
+    JUML_SCOPED_ID stored = juml_hdf5_type_of(object);
+    juml_type nearest = type;
+    return juml_hdf5_nearest_type(stored, &nearest) && nearest == type &&
+           H5Tget_size(stored) == juml_type_size(type);
+}
+
+/* Variable-length text would lie in a heap that has no checksum. */
+static bool holds_text(hid_t object)
+{
+    JUML_SCOPED_ID stored = juml_hdf5_type_of(object);
+    return H5Tget_class(stored) == H5T_STRING && H5Tis_variable_str(stored) == 0;
+}
+
+static juml_status get_number(hid_t object, const char *name, juml_type type, void *number)
+{
+    JUML_SCOPED_ID attribute = H5Aopen(object, name, H5P_DEFAULT);
+    if (!holds_numbers(attribute, type) || juml_hdf5_count(attribute) != 1)
+        return unfit(name);
+    return juml_hdf5_get(attribute, name, juml_hdf5_native(type), number);
+}
+
+static juml_status get_word(hid_t object, const char *name, word *value)
+{
+    JUML_SCOPED_ID attribute = H5Aopen(object, name, H5P_DEFAULT);
+    JUML_SCOPED_ID stored = H5Aget_type(attribute);
+    if (!holds_text(attribute) || juml_hdf5_count(attribute) != 1 ||
+        H5Tget_size(stored) >= sizeof value->text)
+        return unfit(name);
+    JUML_SCOPED_ID type = juml_hdf5_text_in_memory(stored);
+    return juml_hdf5_get(attribute, name, type, value->text);
+}
+
+/* --- Datasets --- */
+
+/* Whether it has this shape, and the file has all its bytes. */
+static bool is_stored_as(hid_t dataset, int axes, const int64_t *shape)
+{
+    JUML_SCOPED_ID space = H5Dget_space(dataset);
+    JUML_SCOPED_ID type = H5Dget_type(dataset);
+    JUML_SCOPED_ID file = H5Iget_file_id(dataset);
+    hsize_t lengths[H5S_MAX_RANK];
+    hsize_t file_size = 0;
+    if (H5Sget_simple_extent_dims(space, lengths, NULL) != axes || H5Fget_filesize(file, &file_size) < 0)
+        return false;
+    double bytes = (double)H5Tget_size(type);
+    for (int axis = 0; axis < axes; axis++) {
+        if (lengths[axis] != (hsize_t)shape[axis])
+            return false;
+        bytes *= (double)lengths[axis];
+    }
+    return bytes <= (double)file_size && bytes == (double)H5Dget_storage_size(dataset);
+}
+
+/* Negative unless its values are in one piece of this very file: neither external nor virtual. */
+static hid_t open_dataset(hid_t group, const char *name)
+{
+    const hid_t dataset = juml_hdf5_open_inside(group, name);
+    JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
+    if (H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Pget_external_count(creation) == 0)
+        return dataset;
+    juml_hdf5_close(&dataset);
+    return H5I_INVALID_HID;
+}
+
+static juml_status get_texts(hid_t group, const char *name, int axes, int64_t count, juml_names *texts)
+{
+    JUML_SCOPED_ID dataset = open_dataset(group, name);
+    if (!holds_text(dataset) || !is_stored_as(dataset, axes, &count))
+        return unfit(name);
+    JUML_TRY(juml_hdf5_get_texts(dataset, name, texts));
+    return texts->count == count ? JUML_OK : unfit(name);
+}
+
+/* --- The parts of a model --- */
+
+/* A parameter that the file lacks is younger than the file, and keeps its default. */
+static juml_status get_parameters(hid_t parent, juml_settings *settings)
+{
+    JUML_SCOPED_ID group = juml_hdf5_open_inside(parent, "parameters");
+    juml_status status = H5Iget_type(group) == H5I_GROUP ? JUML_OK : unfit("parameters");
+    for (int i = 0; i < settings->count && status == JUML_OK; i++) {
+        const char *name = settings->items[i].parameter->name;
+        if (H5Lexists(group, name, H5P_DEFAULT) == 0)
+            continue;
+        juml_names text = {0};
+        status = get_texts(group, name, 0, 1, &text);
+        if (status == JUML_OK)
+            status = juml_settings_set(settings, name, text.items[0]);
+        juml_names_clear(&text);
+    }
+    return status;
+}
+
+static juml_status get_form_and_type(hid_t dataset, int *form, int *type)
+{
+    word form_name = {""};
+    word type_name = {""};
+    JUML_TRY(get_word(dataset, "form", &form_name));
+    JUML_TRY(get_word(dataset, "type", &type_name));
+    while (juml_label_form_name(*form) && strcmp(juml_label_form_name(*form), form_name.text) != 0)
+        ++*form;
+    while (juml_type_name(*type) && strcmp(juml_type_name(*type), type_name.text) != 0)
+        ++*type;
+    return juml_label_form_name(*form) && juml_type_name(*type) ? JUML_OK : unfit("classes");
+}
+
+static juml_status get_class_numbers(hid_t dataset, juml_type type, int64_t count, int64_t **values)
+{
+    if (!holds_numbers(dataset, type) || !is_stored_as(dataset, 1, &count))
+        return unfit("classes");
+    JUML_TRY(JUML_NEW(*values, count));
+    return juml_hdf5_get(dataset, "classes", juml_hdf5_native(type), *values);
+}
+
+static juml_status get_classes(hid_t group, juml_classes **classes)
+{
+    JUML_SCOPED_ID dataset = open_dataset(group, "classes");
+    const int64_t count = juml_hdf5_count(dataset);
+    if (count < 1 || count > JUML_MAX_CLASSES)
+        return unfit("classes");
+    int form = 0;
+    int type = 0;
+    JUML_TRY(get_form_and_type(dataset, &form, &type));
+    juml_names words = {0};
+    int64_t *values = NULL;
+    juml_status status =
+        form == JUML_LABELS_TEXT
+            ? get_texts(group, "classes", 1, count, &words)
+            : get_class_numbers(dataset, type == JUML_UINT64 ? JUML_UINT64 : JUML_INT64, count, &values);
+    if (status == JUML_OK)
+        status = juml_classes_restore(form, type, values, count, &words, classes);
+    juml_names_clear(&words);
+    free(values);
+    return status;
+}
+
+static juml_status get_states(hid_t group, juml_model *model)
+{
+    JUML_TRY(juml_model_shape_states(model));
+    for (const juml_state *state = model->states; state < model->states + model->state_count; state++) {
+        JUML_SCOPED_ID dataset = open_dataset(group, state->name);
+        if (!holds_numbers(dataset, state->type) || !is_stored_as(dataset, state->axes, state->shape) ||
+            juml_hdf5_count(dataset) != state->shape[0] * state->shape[1])
+            return unfit(state->name);
+    }
+    JUML_TRY(juml_model_allocate_states(model));
+    for (const juml_state *state = model->states; state < model->states + model->state_count; state++) {
+        JUML_SCOPED_ID dataset = open_dataset(group, state->name);
+        JUML_TRY(juml_hdf5_get(dataset, state->name, juml_hdf5_native(state->type), state->values));
+    }
+    return JUML_OK;
+}
+
+/* All but the scaler. */
+static juml_status get_model(hid_t group, const juml_algorithm *algorithm, juml_model **made)
+{
+    JUML_TRY(juml_model_create(algorithm, made));
+    juml_model *model = *made;
+    JUML_TRY(get_number(group, "rows", JUML_INT64, &model->rows));
+    JUML_TRY(get_number(group, "features", JUML_INT64, &model->features));
+    if (model->rows < 1 || model->rows > JUML_MAX_ROWS || model->features < 1 ||
+        model->features > JUML_MAX_COLUMNS)
+        return juml_fail(JUML_ERROR_FILE, "no fit has %" PRId64 " rows of %" PRId64 " features", model->rows,
+                         model->features);
+    JUML_TRY(get_parameters(group, &model->settings));
+    if (H5Lexists(group, "feature_names", H5P_DEFAULT) != 0)
+        JUML_TRY(get_texts(group, "feature_names", 1, model->features, &model->feature_names));
+    if (algorithm->kind == JUML_CLASSIFIER)
+        JUML_TRY(get_classes(group, &model->classes));
+    return get_states(group, model);
+}
+
+static juml_status get_scaler(hid_t file, juml_model *model)
+{
+    const juml_algorithm *algorithm = juml_model_scaler_algorithm(model);
+    if (!algorithm)
+        return JUML_OK;
+    JUML_SCOPED_ID group = juml_hdf5_open_inside(file, "scaler");
+    word name = {""};
+    if (get_word(group, "estimator", &name) != JUML_OK || strcmp(name.text, algorithm->name) != 0)
+        return unfit("scaler");
+    JUML_TRY(get_model(group, algorithm, &model->scaler));
+    return model->scaler->features == model->features && model->scaler->feature_names.count == 0
+               ? JUML_OK
+               : unfit("scaler");
+}
+
+static juml_status get_checked(hid_t file, const juml_algorithm *algorithm, juml_model **model)
+{
+    uint64_t digest = 0;
+    uint64_t checksum = 0;
+    JUML_TRY(get_number(file, "digest", JUML_UINT64, &digest));
+    JUML_TRY(get_number(file, "checksum", JUML_UINT64, &checksum));
+    JUML_TRY(get_model(file, algorithm, model));
+    JUML_TRY(get_scaler(file, *model));
+    if (juml_model_digest(*model) != digest || juml_model_checksum(*model, digest) != checksum)
+        return juml_fail(JUML_ERROR_FILE, "its contents do not match its checksum");
+    for (const juml_model *part = *model; part; part = part->scaler)
+        if (part->algorithm->check)
+            JUML_TRY(part->algorithm->check(part));
+    return JUML_OK;
+}
+
+/* --- The file --- */
+
+/* Turns any failure but a lack of memory into one about the file. */
+static juml_status as_damage(const char *path, juml_status status)
+{
+    if (status == JUML_OK || status == JUML_ERROR_MEMORY)
+        return status;
+    return juml_fail(JUML_ERROR_FILE, "the model %s is damaged (%s); copy or fit it again", path,
+                     juml_last_error());
+}
+
+static juml_status parse(const char *image, int64_t size, const char *path, juml_model **model)
+{
+    JUML_HDF5_QUIETLY;
+    JUML_SCOPED_ID file = juml_hdf5_open_image(image, size, "it");
+    int64_t version = 0;
+    JUML_TRY(as_damage(path, file < 0 ? JUML_ERROR_FILE
+                                      : get_number(file, "format_version", JUML_INT64, &version)));
+    if (version > JUML_MODEL_VERSION)
+        return juml_fail(JUML_ERROR_FILE,
+                         "the model %s has format version %" PRId64 ", but juml " JUML_VERSION
+                         " reads only up to %d; use a newer juml",
+                         path, version, JUML_MODEL_VERSION);
+    word name = {""};
+    JUML_TRY(as_damage(path, version < 1 ? unfit("format_version") : get_word(file, "estimator", &name)));
+    const juml_algorithm *algorithm = juml_algorithm_find(name.text);
+    if (!algorithm)
+        return juml_fail(
+            JUML_ERROR_FILE,
+            "the model %s is of the unknown estimator '%s'; use a newer juml, or the program that "
+            "registered it",
+            path, name.text);
+    return as_damage(path, get_checked(file, algorithm, model));
+}
+
+juml_file_kind juml_kind_of_file(const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || !juml_hdf5_has_signature(path))
+        return JUML_FILE_OTHER;
+    JUML_HDF5_QUIETLY;
+    JUML_SCOPED_ID file = juml_hdf5_open(path, H5F_ACC_RDONLY, "it");
+    if (file < 0)
+        return JUML_FILE_DAMAGED;
+    if (H5Aexists(file, "format") < 0) {
+        juml_hdf5_fail("read", "it");
+        return JUML_FILE_DAMAGED;
+    }
+    word marker = {""};
+    const bool is_marked =
+        get_word(file, "format", &marker) == JUML_OK && strcmp(marker.text, JUML_MODEL_MARKER) == 0;
+    return is_marked ? JUML_FILE_MODEL : JUML_FILE_DATA;
+}
+
+/* Looks at the marker first, so that a large file of data is not read in vain. */
+static juml_status require_marker(const char *path)
+{
+    JUML_TRY(juml_check_readable(path));
+    switch (juml_kind_of_file(path)) {
+    case JUML_FILE_OTHER:
+        return juml_fail(JUML_ERROR_FILE, "%s is not a juml model, or its start is damaged", path);
+    case JUML_FILE_DATA:
+        return juml_fail(JUML_ERROR_FILE, "%s is an HDF5 file but not a juml model", path);
+    case JUML_FILE_DAMAGED:
+        return as_damage(path, JUML_ERROR_FILE);
+    default:
+        return JUML_OK;
+    }
+}
+
+/* The image, HDF5's copy of it and the model are held together. */
+static juml_status allocate_image(const juml_context *context, const char *path, int64_t size, char **image)
+{
+    JUML_TRY(juml_context_afford(context, 3 * (double)size, path));
+    return JUML_NEW(*image, size);
+}
+
+static juml_status read_image(const juml_context *context, const char *path, char **image, int64_t *size)
+{
+    JUML_TRY(require_marker(path));
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+    struct stat facts;
+    *size = fstat(fileno(file), &facts) == 0 ? facts.st_size : 0;
+    juml_status status = allocate_image(context, path, *size, image);
+    if (status == JUML_OK && (int64_t)fread(*image, 1, (size_t)*size, file) != *size)
+        status = juml_fail(JUML_ERROR_FILE, "cannot read %s: %s", path,
+                           ferror(file) ? strerror(errno) : "it has become shorter");
+    (void)fclose(file);
+    return status;
+}
+
+static juml_status load(const juml_context *context, const char *path, char **image, juml_model **model)
+{
+    const juml_comm *comm = &context->comm;
+    int64_t size = 0;
+    JUML_TRY(juml_comm_require_same(comm, juml_hash_text(JUML_HASH_START, path), "the model to load"));
+    if (comm->rank == 0)
+        JUML_TRY(read_image(context, path, image, &size));
+    JUML_TRY(juml_comm_broadcast(comm, &size, sizeof size, 0));
+    if (comm->rank != 0)
+        JUML_TRY(allocate_image(context, path, size, image));
+    JUML_TRY(juml_comm_broadcast(comm, *image, size, 0));
+    return parse(*image, size, path, model);
+}
+
+juml_status juml_estimator_load(juml_context *context, const char *path, juml_estimator **estimator)
+{
+    if (!context || !path)
+        return juml_model_deliver(context, juml_null_argument(__func__), NULL, estimator);
+    const juml_phase previous = juml_context_enter(context, JUML_PHASE_READ);
+    char *image = NULL;
+    juml_model *model = NULL;
+    juml_status status = load(context, path, &image, &model);
+    free(image);
+    status = juml_model_deliver(context, status, model, estimator);
+    juml_context_enter(context, previous);
+    return status;
+}
+
+static juml_status is_a_model(const juml_comm *comm, const char *path, bool *is_model)
+{
+    if (comm->rank == 0) {
+        JUML_TRY(juml_check_readable(path));
+        *is_model = juml_kind_of_file(path) == JUML_FILE_MODEL;
+    }
+    return juml_comm_broadcast(comm, is_model, sizeof *is_model, 0);
+}
+
+juml_status juml_file_is_model(juml_context *context, const char *path, bool *is_model)
+{
+    return juml_context_agree(context, context && path && is_model
+                                           ? is_a_model(&context->comm, path, is_model)
+                                           : juml_null_argument(__func__));
+}
