@@ -7,8 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 static const char *const fill_attributes[] = {"_FillValue", "missing_value"};
 
@@ -94,6 +92,47 @@ juml_status juml_hdf5_check_dataset(hid_t dataset, const char *name)
                           has(dataset, "MATLAB_class")));
     JUML_TRY(check_packing(dataset, name));
     return check_filters(creation, name);
+}
+
+/* --- Virtual datasets --- */
+
+static bool file_has(const char *folder, const char *path, const char *name)
+{
+    char whole[2 * PATH_MAX];
+    (void)snprintf(whole, sizeof whole, "%s%s", folder, path);
+    JUML_SCOPED_ID file = juml_hdf5_open(whole, H5F_ACC_RDONLY, whole);
+    JUML_SCOPED_ID dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    return dataset >= 0;
+}
+
+/* Looks where HDF5 will. A name with a % is a pattern, whose matches end at the first that is missing. */
+static bool has_part(hid_t dataset, const char *path, const char *name)
+{
+    char own[PATH_MAX] = "";
+    H5Fget_name(dataset, own, sizeof own);
+    if (strchr(path, '%') || strchr(name, '%') || file_has("", strcmp(path, ".") == 0 ? own : path, name))
+        return true;
+    own[strlen(own) - strlen(basename(own))] = '\0';
+    const char *tail = *path == '/' ? basename(path) : path;
+    return file_has(own, tail, name) || file_has("", tail, name);
+}
+
+juml_status juml_hdf5_check_parts(hid_t dataset, const char *name)
+{
+    JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
+    size_t count = 0;
+    if (H5Pget_layout(creation) == H5D_VIRTUAL && H5Pget_virtual_count(creation, &count) < 0)
+        return juml_hdf5_fail("read", name);
+    for (size_t i = 0; i < count; i++) {
+        char path[PATH_MAX] = "";
+        char part[PATH_MAX] = "";
+        H5Pget_virtual_filename(creation, i, path, sizeof path - 1);
+        H5Pget_virtual_dsetname(creation, i, part, sizeof part - 1);
+        if (!has_part(dataset, path, part))
+            return juml_fail(JUML_ERROR_FILE, "%s is a virtual dataset, and its part %s:%s cannot be opened",
+                             name, path, part);
+    }
+    return JUML_OK;
 }
 
 /* --- Missing values --- */

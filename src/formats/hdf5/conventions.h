@@ -18,6 +18,9 @@ typedef struct juml_hdf5_fills {
 juml_status juml_hdf5_check_file(hid_t file, const char *path);
 juml_status juml_hdf5_check_dataset(hid_t dataset, const char *name);
 
+/* Refuses a virtual dataset that lacks a part, for which HDF5 would make up values. It opens every part. */
+juml_status juml_hdf5_check_parts(hid_t dataset, const char *name);
+
 /* Finds the numbers that stand for a missing value, and makes the first the source's fill. */
 juml_status juml_hdf5_find_fills(hid_t dataset, juml_source *source, juml_hdf5_fills *fills);
 

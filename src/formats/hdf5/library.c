@@ -113,32 +113,84 @@ hid_t juml_hdf5_open(const char *path, unsigned mode, const char *name)
     return file;
 }
 
+/* --- Files in memory --- */
+
+static const char no_file[] = "/dev/null/image"; /* HDF5 wants a name, and looks for it on disk */
+
+enum { IMAGE_STEP = 1 << 16 };
+
 hid_t juml_hdf5_open_image(const void *bytes, int64_t size, const char *name)
 {
-    static const char no_file[] = "/dev/null/image"; /* HDF5 wants a name, and looks for it on disk */
     JUML_SCOPED_ID access = H5Pcreate(H5P_FILE_ACCESS);
-    JUML_SCOPED_ID creation = H5Pcreate(H5P_FILE_CREATE);
-    const bool ready = H5Pset_fapl_core(access, 1 << 16, false) >= 0 && choose_layout(access) >= 0;
     hid_t file = H5I_INVALID_HID;
-    if (ready && bytes && H5Pset_file_image(access, (void *)bytes, (size_t)size) >= 0)
+    if (H5Pset_fapl_core(access, IMAGE_STEP, false) >= 0 &&
+        H5Pset_file_image(access, (void *)bytes, (size_t)size) >= 0)
         file = H5Fopen(no_file, H5F_ACC_RDONLY, access);
-    if (ready && !bytes && H5Pset_obj_track_times(creation, false) >= 0)
-        file = H5Fcreate(no_file, H5F_ACC_EXCL, creation, access);
     if (file < 0)
-        juml_hdf5_fail(bytes ? "open" : "write", name);
+        juml_hdf5_fail("open", name);
     return file;
 }
 
-juml_status juml_hdf5_write_image(hid_t file, juml_draft *draft)
+static void *resize_image(void *bytes, size_t size, H5FD_file_image_op_t occasion, void *kept)
 {
-    const int64_t size = H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, NULL, 0);
-    if (size < 0)
-        return juml_hdf5_fail("write", draft->name);
-    char *bytes = NULL;
-    JUML_TRY(JUML_NEW(bytes, size));
-    const juml_status status = H5Fget_file_image(file, bytes, (size_t)size) < 0
-                                   ? juml_hdf5_fail("write", draft->name)
-                                   : juml_draft_write(draft, 0, bytes, size);
+    (void)occasion, (void)kept;
+    return realloc(bytes, size);
+}
+
+static herr_t keep_image(void *bytes, H5FD_file_image_op_t occasion, void *kept)
+{
+    (void)occasion;
+    *(void **)kept = bytes;
+    return 0;
+}
+
+static void *share(void *kept)
+{
+    return kept;
+}
+
+static herr_t let_go(void *kept)
+{
+    (void)kept;
+    return 0;
+}
+
+/* Closing the file leaves its bytes in `*kept`. Those from H5Fget_file_image() have a wrong checksum in 1.10.
+ */
+static hid_t create_image(void **kept)
+{
+    H5FD_file_image_callbacks_t callbacks = {.image_realloc = resize_image,
+                                             .image_free = keep_image,
+                                             .udata_copy = share,
+                                             .udata_free = let_go,
+                                             .udata = kept};
+    JUML_SCOPED_ID access = H5Pcreate(H5P_FILE_ACCESS);
+    JUML_SCOPED_ID creation = H5Pcreate(H5P_FILE_CREATE);
+    if (H5Pset_fapl_core(access, IMAGE_STEP, false) < 0 || choose_layout(access) < 0 ||
+        H5Pset_file_image_callbacks(access, &callbacks) < 0 || H5Pset_obj_track_times(creation, false) < 0)
+        return H5I_INVALID_HID;
+    return H5Fcreate(no_file, H5F_ACC_EXCL, creation, access);
+}
+
+static juml_status build_image(const char *name, juml_hdf5_filler *fill, const void *user, void **bytes,
+                               int64_t *size)
+{
+    JUML_SCOPED_ID file = create_image(bytes);
+    if (file < 0)
+        return juml_hdf5_fail("write", name);
+    if (fill)
+        JUML_TRY(fill(file, name, user));
+    *size = H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, NULL, 0);
+    return *size < 0 ? juml_hdf5_fail("write", name) : JUML_OK;
+}
+
+juml_status juml_hdf5_write_image(juml_draft *draft, juml_hdf5_filler *fill, const void *user)
+{
+    void *bytes = NULL;
+    int64_t size = 0;
+    juml_status status = build_image(draft->name, fill, user, &bytes, &size);
+    if (status == JUML_OK)
+        status = bytes ? juml_draft_write(draft, 0, bytes, size) : juml_hdf5_fail("write", draft->name);
     free(bytes);
     return status;
 }

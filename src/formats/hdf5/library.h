@@ -35,12 +35,14 @@ juml_status juml_hdf5_fail(const char *verb, const char *name);
 bool juml_hdf5_has_signature(const char *path);
 
 /* These return an identifier for the caller to close, or a negative one with a JUML_ERROR_FILE recorded.
- * Messages call the file `name`. An image is a file in memory: a copy of `bytes`, or a new one for NULL. */
+ * Messages call the file `name`. An image is a file in memory, made of a copy of `bytes`. */
 hid_t juml_hdf5_open(const char *path, unsigned mode, const char *name);
 hid_t juml_hdf5_open_image(const void *bytes, int64_t size, const char *name);
 
-/* Writes an image to the start of a draft. */
-juml_status juml_hdf5_write_image(hid_t file, juml_draft *draft);
+typedef juml_status juml_hdf5_filler(hid_t file, const char *name, const void *user);
+
+/* Builds a new file in memory, with what `fill` puts there unless it is NULL, and writes it to the draft. */
+juml_status juml_hdf5_write_image(juml_draft *draft, juml_hdf5_filler *fill, const void *user);
 
 /* Opens a group or a dataset without following a link to another file. Negative on failure. */
 hid_t juml_hdf5_open_inside(hid_t parent, const char *name);

@@ -57,8 +57,9 @@ static juml_status put_model(hid_t group, const char *path, const juml_model *mo
     return JUML_OK;
 }
 
-static juml_status put_all(hid_t file, const char *path, const juml_model *model)
+static juml_status put_all(hid_t file, const char *path, const void *user)
 {
+    const juml_model *model = user;
     const juml_hdf5_place attributes = attributes_of(file, path);
     const int64_t version = JUML_MODEL_VERSION;
     const uint64_t digest = juml_model_digest(model);
@@ -90,11 +91,7 @@ static juml_status write_draft(const juml_model *model, juml_draft *draft)
 {
     JUML_HDF5_QUIETLY;
     JUML_TRY(spare_data(draft->name));
-    JUML_SCOPED_ID file = juml_hdf5_open_image(NULL, 0, draft->name);
-    if (file < 0)
-        return JUML_ERROR_FILE;
-    JUML_TRY(put_all(file, draft->name, model));
-    return juml_hdf5_write_image(file, draft);
+    return juml_hdf5_write_image(draft, put_all, model);
 }
 
 static juml_status save(const juml_estimator *estimator, const char *path)

@@ -220,6 +220,8 @@ static juml_status open_dataset(const opening *job, const char *name, juml_sourc
     reader *self = source->state;
     juml_hdf5_array *array = &self->array;
     JUML_TRY(juml_hdf5_check_dataset(array->dataset, source->name));
+    if (job->context->comm.rank == 0)
+        JUML_TRY(juml_hdf5_check_parts(array->dataset, source->name));
     JUML_TRY(find_type(array, source));
     JUML_TRY(find_shape(array, source->name));
     JUML_TRY(find_feature_axes(array, source->name, job->feature_axis));

@@ -87,13 +87,6 @@ juml_status juml_hdf5_replaces(const char *path, const char *name, bool *replace
 
 /* --- What rank 0 does --- */
 
-/* HDF5 would empty a file that it creates, and so give back the space reserved. */
-static juml_status write_empty_file(juml_draft *draft)
-{
-    JUML_SCOPED_ID file = juml_hdf5_open_image(NULL, 0, draft->name);
-    return file < 0 ? JUML_ERROR_FILE : juml_hdf5_write_image(file, draft);
-}
-
 /* HDF5 does not recover from a write that fails, so a full disk must show before it starts. It trims the
  * excess. A group's index may double when it gains a name, which is why the allowance grows with the file. */
 static juml_status reserve(const juml_source *source, const char *name, juml_draft *draft)
@@ -143,12 +136,14 @@ static juml_status add_dataset(hid_t file, const char *path, const char *name, c
     return put_attributes((juml_hdf5_place){dataset, path, true}, schema);
 }
 
+/* A new file starts as an image: H5Fcreate() would empty the draft, and so give back the space reserved. */
 static juml_status prepare(const juml_source *source, const char *name, juml_draft *draft, int64_t *offset)
 {
     JUML_HDF5_QUIETLY;
     bool replaces = false;
     JUML_TRY(juml_hdf5_replaces(draft->name, name, &replaces));
-    JUML_TRY(size_of_file(draft->target) > 0 ? juml_draft_copy_target(draft) : write_empty_file(draft));
+    JUML_TRY(size_of_file(draft->target) > 0 ? juml_draft_copy_target(draft)
+                                             : juml_hdf5_write_image(draft, NULL, NULL));
     JUML_TRY(reserve(source, name, draft));
     const hid_t file = juml_hdf5_open(draft->path, H5F_ACC_RDWR, draft->name);
     if (file < 0)
