@@ -1,0 +1,213 @@
+#include "arguments.h"
+
+#include "pool.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A flag as it was typed: "--tol 0", "--tol=0" or "-k3". */
+typedef struct typed_flag {
+    flag_name name;
+    const char *attached; /* NULL unless the value is in the same word */
+    char *const **rest;   /* the words that follow */
+} typed_flag;
+
+const char *argument(const arguments *parsed, flag_id id)
+{
+    return parsed->values[id].count ? parsed->values[id].items[0] : NULL;
+}
+
+static bool is(const char *word, const char *other)
+{
+    return other && strcmp(word, other) == 0;
+}
+
+static bool takes(const command *chosen, int id)
+{
+    return (chosen->flags | COMMON_FLAGS) & FLAG_BIT(id);
+}
+
+static const juml_parameter *parameter_at(const arguments *parsed, int index)
+{
+    return parsed->algorithm ? juml_algorithm_parameter(parsed->algorithm, index) : NULL;
+}
+
+/* --- Flags --- */
+
+static typed_flag split_flag(const char *word, char *const **rest)
+{
+    const bool is_short = word[1] != '-' && strchr("=0123456789", word[2]);
+    const size_t length = is_short ? 2 : strcspn(word, "=");
+    typed_flag typed = {.attached = word[length] ? word + length + (word[length] == '=') : NULL,
+                        .rest = rest};
+    (void)snprintf(typed.name.text, sizeof typed.name.text, "%.*s", (int)length, word);
+    return typed;
+}
+
+static juml_status take_value(const typed_flag *typed, bool is_second, const char **value)
+{
+    if (is_second)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s is given twice", typed->name.text);
+    *value = typed->attached;
+    if (!*value && **typed->rest && strncmp(**typed->rest, "--", 2) != 0)
+        *value = *(*typed->rest)++;
+    return *value && **value ? JUML_OK : juml_fail(JUML_ERROR_ARGUMENT, "%s needs a value", typed->name.text);
+}
+
+static juml_status check_word(const flag *known, const char *value)
+{
+    choices words = {0};
+    choices_add_all(&words, known->value);
+    if (words.count == 1 || choices_find(&words, value) >= 0)
+        return JUML_OK;
+    return choices_refuse(&words, known->name, value);
+}
+
+static juml_status take_flag(const typed_flag *typed, const flag *known, word_list *values)
+{
+    if (!known->value && typed->attached)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s takes no value", known->name);
+    const char *value = "";
+    if (known->value) {
+        JUML_TRY(take_value(typed, values->count > 0 && !known->repeats, &value));
+        JUML_TRY(check_word(known, value));
+    }
+    values->items[values->count++] = value;
+    return JUML_OK;
+}
+
+static juml_status refuse_flag(const arguments *parsed, const char *name)
+{
+    const command *chosen = parsed->command;
+    choices known = {0};
+    for (int i = 0; parameter_at(parsed, i); i++) {
+        choices_add(&known, parameter_flag(parameter_at(parsed, i)).text);
+        choices_add_all(&known, parameter_alias(parameter_at(parsed, i)));
+    }
+    for (int id = 0; id < FLAG_COUNT; id++)
+        if (takes(chosen, id))
+            choices_add(&known, flags[id].name);
+    choices_add(&known, "--help");
+    if (choices_closest(&known, name))
+        return choices_refuse(&known, "flag", name);
+    if (chosen->subject == SUBJECT_ESTIMATOR && !parsed->algorithm)
+        return juml_fail(JUML_ERROR_ARGUMENT, "name the estimator before %s", name);
+    const char *topic = parsed->algorithm ? juml_algorithm_name(parsed->algorithm) : chosen->name;
+    return juml_fail(JUML_ERROR_ARGUMENT, "%s has no flag %s; see 'juml help %s'", topic, name, topic);
+}
+
+static juml_status parse_flag(const typed_flag *typed, arguments *parsed)
+{
+    const char *name = typed->name.text;
+    for (int id = 0; id < FLAG_COUNT; id++)
+        if (takes(parsed->command, id) && is(name, flags[id].name))
+            return take_flag(typed, &flags[id], &parsed->values[id]);
+    const juml_parameter *parameter = NULL;
+    for (int i = 0; (parameter = parameter_at(parsed, i)); i++)
+        if (is(name, parameter_flag(parameter).text) || is(name, parameter_alias(parameter)))
+            return take_value(typed, parsed->parameters[i] != NULL, &parsed->parameters[i]);
+    return refuse_flag(parsed, name);
+}
+
+/* --- The other words --- */
+
+static juml_status choose_algorithm(const char *name, arguments *parsed)
+{
+    parsed->algorithm = juml_algorithm_find(name);
+    if (!parsed->algorithm) {
+        choices known = {0};
+        choices_add_algorithms(&known);
+        return choices_refuse(&known, "estimator", name);
+    }
+    int count = 0;
+    while (parameter_at(parsed, count))
+        count++;
+    return POOL_NEW(parsed->parameters, count);
+}
+
+static juml_status parse_operand(const char *word, arguments *parsed)
+{
+    if (!*word)
+        return juml_fail(JUML_ERROR_ARGUMENT, "an argument is empty");
+    if (parsed->command->subject == SUBJECT_ESTIMATOR && !parsed->algorithm)
+        return choose_algorithm(word, parsed);
+    if (parsed->command->subject == SUBJECT_MODEL && !parsed->model)
+        parsed->model = word;
+    else
+        parsed->data.items[parsed->data.count++] = word;
+    return JUML_OK;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return is(word, "--help") || is(word, "-h");
+}
+
+static juml_status parse_after_command(char *const *rest, arguments *parsed)
+{
+    for (bool flags_ended = false; *rest;) {
+        const char *word = *rest++;
+        if (flags_ended || word[0] != '-' || !word[1]) {
+            JUML_TRY(parse_operand(word, parsed));
+        } else if (is(word, "--")) {
+            flags_ended = true;
+        } else if (asks_for_help(word)) {
+            parsed->request = REQUEST_HELP;
+            return JUML_OK;
+        } else {
+            const typed_flag typed = split_flag(word, &rest);
+            JUML_TRY(parse_flag(&typed, parsed));
+        }
+    }
+    const command *chosen = parsed->command;
+    if (parsed->data.count == 0)
+        return juml_fail(JUML_ERROR_ARGUMENT, "too few arguments; usage: juml %s %s", chosen->name,
+                         chosen->usage);
+    return JUML_OK;
+}
+
+/* The last topic counts, so that "help fit kmeans" is "help kmeans". */
+static juml_status parse_topics(char *const *rest, arguments *parsed)
+{
+    parsed->request = REQUEST_HELP;
+    for (; *rest; rest++) {
+        parsed->algorithm = juml_algorithm_find(*rest);
+        parsed->command = parsed->algorithm ? &fit_command : command_find(*rest);
+        if (!parsed->command && !is(*rest, "help") && !asks_for_help(*rest)) {
+            choices topics = {0};
+            choices_add_commands(&topics);
+            choices_add_algorithms(&topics);
+            return choices_refuse(&topics, "topic", *rest);
+        }
+    }
+    return JUML_OK;
+}
+
+static juml_status refuse_command(const char *word)
+{
+    if (juml_algorithm_find(word))
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s is an estimator; did you mean 'fit %s'?", word, word);
+    choices known = {0};
+    choices_add_commands(&known);
+    choices_add_all(&known, "help|--version");
+    return choices_refuse(&known, "command", word);
+}
+
+juml_status arguments_parse(int count, char *const *words, arguments *parsed)
+{
+    if (count < 2)
+        return juml_fail(JUML_ERROR_ARGUMENT, "a command is needed; see 'juml help'");
+    if (is(words[1], "help") || asks_for_help(words[1]))
+        return parse_topics(words + 2, parsed);
+    if (is(words[1], "--version")) {
+        parsed->request = REQUEST_VERSION;
+        return JUML_OK;
+    }
+    parsed->command = command_find(words[1]);
+    if (!parsed->command)
+        return refuse_command(words[1]);
+    JUML_TRY(POOL_NEW(parsed->data.items, count));
+    for (int id = 0; id < FLAG_COUNT; id++)
+        JUML_TRY(POOL_NEW(parsed->values[id].items, count));
+    return parse_after_command(words + 2, parsed);
+}

@@ -1,0 +1,27 @@
+#include "inputs.h"
+#include "outputs.h"
+#include "report.h"
+
+static juml_status convert(job *self)
+{
+    if (!argument(&self->arguments, FLAG_OUTPUT))
+        return juml_fail(JUML_ERROR_ARGUMENT, "convert needs --output, as in --output data.h5");
+    JUML_TRY(inputs_list(self));
+    JUML_TRY(outputs_check(self, "data"));
+    JUML_TRY(inputs_open(self));
+
+    int64_t rows = 0;
+    JUML_TRY(juml_dataset_count(self->inputs->dataset, &rows));
+    report_samples(self, rows);
+    self->outputs[OUTPUT_RESULT].dataset = self->inputs->dataset;
+    self->inputs->dataset = NULL;
+    return outputs_write(self);
+}
+
+const command convert_command = {
+    .name = "convert",
+    .usage = "DATA... --output DATA",
+    .summary = "Join data, and write it in the format that the output's ending names.",
+    .flags = FLAG_BIT(FLAG_OUTPUT),
+    .run = convert,
+};

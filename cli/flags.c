@@ -1,0 +1,42 @@
+#include "flags.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const flag flags[FLAG_COUNT] = {
+    [FLAG_LABELS] = {"--labels", "DATA", true, "The class of each row; :NAME looks in each file of samples"},
+    [FLAG_WEIGHTS] = {"--weights", "DATA", true, "How often each row counts; found like the labels"},
+    [FLAG_MODEL] = {"--model", "FILE", false, "Where to save the model"},
+    [FLAG_OUTPUT] = {"--output", "DATA", false, "Where to write the result, one row for each input row"},
+    [FLAG_PROBABILITIES] = {"--probabilities", "DATA", false, "Where to write one column for each class"},
+    [FLAG_STACK] = {"--stack", NULL, false, "Join several DATA side by side, not end to end"},
+    [FLAG_FEATURE_AXIS] = {"--feature-axis", "AXIS", false,
+                           "Arrays: the axis of the features, from 0; -1 is the last; or none"},
+    [FLAG_WHERE] = {"--where", "CONDITION", true, "Use only the rows that meet it, such as 'class!=2'"},
+    [FLAG_MISSING] = {"--missing", "error|skip", false, "What a NaN or an empty cell means (default: error)"},
+    [FLAG_HEADER] = {"--header", "yes|no", false, "Tables: whether a line names the columns"},
+    [FLAG_SEPARATOR] = {"--separator", "CHARACTER", false, "Tables: what parts the cells; or tab, or space"},
+    [FLAG_DECIMAL] = {"--decimal", ".|,", false, "Tables: the decimal mark"},
+    [FLAG_BACKEND] = {"--backend", "cpu|opencl|cuda|gpu", false, "What computes (default: cpu)"},
+    [FLAG_THREADS] = {"--threads", "N", false, "For each rank (default: its part of the host's cores)"},
+    [FLAG_MEMORY] = {"--memory", "SIZE", false, "The limit for each rank, such as 2G"},
+    [FLAG_FORCE] = {"--force", NULL, false, "Replace outputs that exist"},
+    [FLAG_QUIET] = {"--quiet", NULL, false, "Print only warnings and errors"},
+    [FLAG_JSON] = {"--json", NULL, false, "Print the summary as one JSON object"},
+};
+
+flag_name parameter_flag(const juml_parameter *parameter)
+{
+    flag_name name;
+    (void)snprintf(name.text, sizeof name.text, "--%s", parameter->name);
+    for (char *letter = strchr(name.text, '_'); letter; letter = strchr(letter, '_'))
+        *letter = '-';
+    return name;
+}
+
+const char *parameter_alias(const juml_parameter *parameter)
+{
+    if (strcmp(parameter->name, "n_clusters") == 0)
+        return "-k";
+    return strcmp(parameter->name, "random_state") == 0 ? "--seed" : NULL;
+}

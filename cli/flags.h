@@ -1,0 +1,57 @@
+/* The flags of the commands. Those of an estimator come from its table of parameters. */
+#ifndef JUML_CLI_FLAGS_H
+#define JUML_CLI_FLAGS_H
+
+#include "choices.h"
+
+#include <juml/estimator.h>
+
+/* In the order of the help. */
+typedef enum flag_id {
+    FLAG_LABELS,
+    FLAG_WEIGHTS,
+    FLAG_MODEL,
+    FLAG_OUTPUT,
+    FLAG_PROBABILITIES,
+    FLAG_STACK,
+    FLAG_FEATURE_AXIS,
+    FLAG_WHERE,
+    FLAG_MISSING,
+    FLAG_HEADER,
+    FLAG_SEPARATOR,
+    FLAG_DECIMAL,
+    FLAG_BACKEND,
+    FLAG_THREADS,
+    FLAG_MEMORY,
+    FLAG_FORCE,
+    FLAG_QUIET,
+    FLAG_JSON,
+    FLAG_COUNT
+} flag_id;
+
+/* Sets of flags. */
+#define FLAG_BIT(id) (UINT64_C(1) << (id))
+#define COMMON_FLAGS (FLAG_BIT(FLAG_COUNT) - FLAG_BIT(FLAG_STACK))
+
+typedef struct flag {
+    const char *name;
+    const char
+        *value; /* what follows it: a placeholder, or all its words, as in "yes|no"; NULL for a switch */
+    bool repeats;
+    const char *help;
+} flag;
+
+extern const flag flags[FLAG_COUNT];
+
+/* Returned by value, so that a call can stand among printf's arguments. */
+typedef struct flag_name {
+    char text[LONGEST_CHOICE];
+} flag_name;
+
+/* "--n-clusters" for n_clusters. */
+flag_name parameter_flag(const juml_parameter *parameter);
+
+/* "-k" for n_clusters; NULL for most. */
+const char *parameter_alias(const juml_parameter *parameter);
+
+#endif

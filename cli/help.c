@@ -1,0 +1,102 @@
+#include "help.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { TERM_WIDTH = 30, LINE_WIDTH = 100, LONGEST_ENTRY = 512 };
+
+static const char about_data[] =
+    "DATA is PATH[:NAMES]: datasets of an HDF5 file (scene.h5:train/samples) or columns of a table\n"
+    "(plots.csv:height,width). The names may be left out where only one choice makes sense.\n";
+
+/* A term, and beside it a description that is broken between words. */
+static void print_entry(const char *term, const char *description)
+{
+    int column = printf("  %s", term);
+    if (column >= TERM_WIDTH) {
+        printf("\n");
+        column = 0;
+    }
+    for (const char *word = description; *word; word += strspn(word, " ")) {
+        const int length = (int)strcspn(word, " ");
+        if (column > TERM_WIDTH && column + 1 + length > LINE_WIDTH) {
+            printf("\n");
+            column = 0;
+        }
+        column += printf("%*s %.*s", column < TERM_WIDTH ? TERM_WIDTH - column : 0, "", length, word);
+        word += length;
+    }
+    printf("\n");
+}
+
+static void print_flags(const char *title, uint64_t set)
+{
+    if (set)
+        printf("\n%s:\n", title);
+    for (int id = 0; id < FLAG_COUNT; id++) {
+        char term[LONGEST_ENTRY];
+        (void)snprintf(term, sizeof term, "%s %s", flags[id].name, flags[id].value ? flags[id].value : "");
+        if (set & FLAG_BIT(id))
+            print_entry(term, flags[id].help);
+    }
+}
+
+static void print_parameter(const juml_parameter *parameter)
+{
+    static const char *const placeholders[] = {[JUML_PARAMETER_WORD] = "",
+                                               [JUML_PARAMETER_INT] = "N",
+                                               [JUML_PARAMETER_REAL] = "X",
+                                               [JUML_PARAMETER_LIST] = "X,Y...|DATA",
+                                               [JUML_PARAMETER_ROWS] = "'X,Y;X,Y...'|DATA"};
+    const char *alias = parameter_alias(parameter);
+    const char *words = parameter->words ? parameter->words : "";
+    const char *placeholder = placeholders[parameter->type];
+    char term[LONGEST_ENTRY];
+    char description[LONGEST_ENTRY];
+    (void)snprintf(term, sizeof term, "%s%s%s %s%s%s", alias ? alias : "", alias ? ", " : "",
+                   parameter_flag(parameter).text, words, *words && *placeholder ? "|" : "", placeholder);
+    (void)snprintf(description, sizeof description, "%s (default: %s)", parameter->help, parameter->preset);
+    print_entry(term, description);
+}
+
+static void print_parameters(const juml_algorithm *algorithm)
+{
+    printf("\n%s: %s\n", juml_algorithm_name(algorithm), juml_algorithm_summary(algorithm));
+    for (int i = 0; juml_algorithm_parameter(algorithm, i); i++)
+        print_parameter(juml_algorithm_parameter(algorithm, i));
+}
+
+static void print_estimators(void)
+{
+    printf("\nEstimators ('juml help ESTIMATOR' lists its parameters):\n");
+    for (int i = 0; juml_algorithm_at(i); i++)
+        print_entry(juml_algorithm_name(juml_algorithm_at(i)), juml_algorithm_summary(juml_algorithm_at(i)));
+}
+
+static void print_overview(void)
+{
+    printf("juml %s: machine learning on MPI. Run it alone, or under mpirun or srun.\n\n", juml_version());
+    for (int i = 0; command_at(i); i++)
+        printf("  juml %s %s\n      %s\n", command_at(i)->name, command_at(i)->usage, command_at(i)->summary);
+    printf("  juml help [COMMAND | ESTIMATOR]\n  juml --version\n\n%s", about_data);
+    print_estimators();
+}
+
+static void print_command(const command *topic, const juml_algorithm *algorithm)
+{
+    printf("juml %s %s\n\n%s\n%s", topic->name, topic->usage, topic->summary, about_data);
+    if (algorithm)
+        print_parameters(algorithm);
+    else if (topic->subject == SUBJECT_ESTIMATOR)
+        print_estimators();
+    print_flags("Flags", topic->flags);
+    print_flags("Flags of every command", COMMON_FLAGS);
+}
+
+void help_print(const arguments *parsed)
+{
+    if (parsed->command)
+        print_command(parsed->command, parsed->algorithm);
+    else
+        print_overview();
+}

@@ -1,0 +1,69 @@
+/* One run of a command. The job owns every handle, so a command may return at any failure.
+ *
+ * A command goes through the same stages in the same order, so that a mistake is found before any long work:
+ * it lists its inputs, checks its outputs, opens the inputs, computes, writes, and fills in its report. */
+#ifndef JUML_CLI_JOB_H
+#define JUML_CLI_JOB_H
+
+#include "address.h"
+#include "options.h"
+
+#include <juml/juml.h>
+
+#include <jansson.h>
+
+typedef enum role { ROLE_SAMPLES, ROLE_LABELS, ROLE_WEIGHTS, ROLE_CONDITION, ROLE_PARAMETER } role;
+
+/* One DATA. */
+typedef struct part {
+    address address; /* once it is open, with the names that the library chose */
+    bool is_guess;   /* a bare word, taken for a name since it is no file */
+    int64_t rows;
+} part;
+
+/* The parts that make one dataset. */
+typedef struct input {
+    struct input *next;
+    role role;
+    const char *detail; /* a condition such as "!=2", or a parameter's name */
+    part *parts;
+    int count;
+    juml_dataset *dataset;
+} input;
+
+/* In the order of writing: the largest first, since a full disk should stop the first write. */
+typedef enum output_id { OUTPUT_PROBABILITIES, OUTPUT_RESULT, OUTPUT_MODEL, OUTPUT_COUNT } output_id;
+
+typedef struct output {
+    address address; /* the path is NULL if the output is not wanted */
+    bool is_whole;   /* it takes the whole file, not one dataset of it */
+    bool replaces;
+    juml_dataset *dataset;
+} output;
+
+typedef struct job {
+    arguments arguments;
+    options options;
+    juml_context *context;
+    juml_estimator *estimator;
+    input *inputs; /* a list that starts with the samples */
+    output outputs[OUTPUT_COUNT];
+    json_t *report; /* NULL on the ranks that do not print */
+} job;
+
+/* COLLECTIVE. Loads the command's MODEL. */
+juml_status job_load_model(job *self);
+
+juml_kind job_kind(const job *self);
+
+/* Fails unless --labels is given for a classifier, and only for one. */
+juml_status job_check_labels(const job *self);
+
+/* COLLECTIVE. Makes OUTPUT_RESULT: classes, clusters or transformed samples, and its name in an HDF5 file. */
+juml_status job_apply_model(job *self);
+const char *job_result_name(const job *self);
+
+/* COLLECTIVE. */
+void job_end(job *self);
+
+#endif

@@ -1,0 +1,78 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static bool says(const arguments *parsed, flag_id id, const char *word)
+{
+    return argument(parsed, id) && strcmp(argument(parsed, id), word) == 0;
+}
+
+static juml_status read_threads(const char *text, int *threads)
+{
+    char *end = NULL;
+    const long count = strtol(text, &end, 10);
+    if (*end || count < 1 || count > INT_MAX)
+        return juml_fail(JUML_ERROR_ARGUMENT, "--threads takes a whole number above 0, not '%s'", text);
+    *threads = (int)count;
+    return JUML_OK;
+}
+
+/* 2G, 2GB and 2GiB are all 2^31 bytes, as they are to a batch system. */
+static juml_status read_memory(const char *text, int64_t *memory)
+{
+    static const char prefixes[] = "KMGT";
+    char *unit = NULL;
+    double bytes = strtod(text, &unit);
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    }
+    if ((*unit && strcasecmp(unit, "B") != 0) || !(bytes >= 1 && bytes < 0x1p63))
+        return juml_fail(JUML_ERROR_ARGUMENT, "--memory takes a size such as 500M or 2G, not '%s'", text);
+    *memory = (int64_t)bytes;
+    return JUML_OK;
+}
+
+static juml_status read_separator(const char *text, char *separator)
+{
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
+        text = "\t";
+    if (strcmp(text, "space") == 0)
+        text = " ";
+    if (strlen(text) != 1)
+        return juml_fail(JUML_ERROR_ARGUMENT, "--separator takes one character, tab or space, not '%s'",
+                         text);
+    *separator = *text;
+    return JUML_OK;
+}
+
+static juml_status read_table_options(const arguments *parsed, juml_open_options *tables)
+{
+    *tables = (juml_open_options)JUML_OPEN_DEFAULTS;
+    if (argument(parsed, FLAG_HEADER))
+        tables->header = says(parsed, FLAG_HEADER, "yes") ? JUML_HEADER_YES : JUML_HEADER_NO;
+    if (argument(parsed, FLAG_DECIMAL))
+        tables->decimal = *argument(parsed, FLAG_DECIMAL);
+    if (argument(parsed, FLAG_SEPARATOR))
+        JUML_TRY(read_separator(argument(parsed, FLAG_SEPARATOR), &tables->separator));
+    return JUML_OK;
+}
+
+juml_status options_read(const arguments *parsed, options *chosen)
+{
+    for (juml_backend backend = JUML_BACKEND_CPU; juml_backend_name(backend); backend++)
+        if (says(parsed, FLAG_BACKEND, juml_backend_name(backend)))
+            chosen->backend = backend;
+    if (argument(parsed, FLAG_THREADS))
+        JUML_TRY(read_threads(argument(parsed, FLAG_THREADS), &chosen->threads));
+    if (argument(parsed, FLAG_MEMORY))
+        JUML_TRY(read_memory(argument(parsed, FLAG_MEMORY), &chosen->memory));
+    chosen->skips_missing = says(parsed, FLAG_MISSING, "skip");
+    return read_table_options(parsed, &chosen->tables);
+}

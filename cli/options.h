@@ -1,0 +1,19 @@
+/* What the common flags ask of the library. */
+#ifndef JUML_CLI_OPTIONS_H
+#define JUML_CLI_OPTIONS_H
+
+#include "arguments.h"
+
+#include <juml/files.h>
+
+typedef struct options {
+    juml_backend backend;
+    int threads;    /* 0 for the default */
+    int64_t memory; /* 0 for the default */
+    bool skips_missing;
+    juml_open_options tables; /* how every table is read */
+} options;
+
+juml_status options_read(const arguments *parsed, options *chosen);
+
+#endif

@@ -1,0 +1,156 @@
+#include "outputs.h"
+
+#include "report.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+static const flag_id output_flags[OUTPUT_COUNT] = {
+    [OUTPUT_PROBABILITIES] = FLAG_PROBABILITIES, [OUTPUT_RESULT] = FLAG_OUTPUT, [OUTPUT_MODEL] = FLAG_MODEL};
+
+typedef struct output_name {
+    char text[PATH_MAX];
+} output_name;
+
+static output_name name_of(const output *target)
+{
+    output_name name;
+    const char *dataset = target->is_whole ? "" : target->address.names;
+    (void)snprintf(name.text, sizeof name.text, "%s%s%s", target->address.path, *dataset ? ":" : "", dataset);
+    return name;
+}
+
+/* --- Listing --- */
+
+/* Whether saving to this path adds to the file. Where that is in doubt, "no" is the safe answer. */
+static bool is_hdf5(const char *path)
+{
+    static const char *const endings[] = {".h5", ".hdf5", NULL};
+    const char *ending = strrchr(path, '.');
+    for (int i = 0; ending && endings[i]; i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+static juml_status list_dataset(job *self, output_id id, const char *default_name)
+{
+    output *target = &self->outputs[id];
+    const char *text = argument(&self->arguments, output_flags[id]);
+    if (!text)
+        return JUML_OK;
+    JUML_TRY(address_of_output(text, &target->address));
+    target->is_whole = !is_hdf5(target->address.path);
+    if (!target->is_whole && !target->address.names)
+        target->address.names = default_name;
+    return juml_dataset_check_save(self->context, target->address.path, target->address.names,
+                                   &target->replaces);
+}
+
+static juml_status list_model(job *self)
+{
+    output *target = &self->outputs[OUTPUT_MODEL];
+    *target = (output){.address.path = argument(&self->arguments, FLAG_MODEL), .is_whole = true};
+    return target->address.path
+               ? juml_estimator_check_save(self->context, target->address.path, &target->replaces)
+               : JUML_OK;
+}
+
+/* --- Checking --- */
+
+static bool is_in(const output *target, const char *path)
+{
+    return target->address.path && path && same_file(target->address.path, path);
+}
+
+static juml_status refuse_input(const output *target, int id)
+{
+    return juml_fail(JUML_ERROR_ARGUMENT, "%s %s would change an input, which not even --force allows; %s",
+                     flags[output_flags[id]].name, name_of(target).text,
+                     target->is_whole ? "choose another file" : "choose another file or dataset");
+}
+
+juml_status outputs_spare(const job *self, const address *source)
+{
+    for (int id = 0; id < OUTPUT_COUNT; id++) {
+        const output *target = &self->outputs[id];
+        if (!target->replaces || !is_in(target, source->path))
+            continue;
+        if (target->is_whole || (source->names && names_overlap(source->names, target->address.names)))
+            return refuse_input(target, id);
+    }
+    return JUML_OK;
+}
+
+/* Names that the library chooses are known, and checked, only once their file is open. */
+static juml_status spare_inputs(const job *self)
+{
+    for (const input *list = self->inputs; list; list = list->next)
+        for (int i = 0; i < list->count; i++)
+            JUML_TRY(outputs_spare(self, &list->parts[i].address));
+    for (int id = 0; id < OUTPUT_COUNT; id++)
+        if (is_in(&self->outputs[id], self->arguments.model))
+            return juml_fail(JUML_ERROR_ARGUMENT, "%s %s would change the model's file; choose another file",
+                             flags[output_flags[id]].name, name_of(&self->outputs[id]).text);
+    return JUML_OK;
+}
+
+static bool collide(const output *a, const output *b)
+{
+    return is_in(a, b->address.path) &&
+           (a->is_whole || b->is_whole || names_overlap(a->address.names, b->address.names));
+}
+
+static juml_status keep_apart(const job *self)
+{
+    for (int a = 0; a < OUTPUT_COUNT; a++)
+        for (int b = 0; b < a; b++)
+            if (collide(&self->outputs[a], &self->outputs[b]))
+                return juml_fail(JUML_ERROR_ARGUMENT,
+                                 "%s and %s would both write %s; give each its own place",
+                                 flags[output_flags[a]].name, flags[output_flags[b]].name,
+                                 name_of(&self->outputs[a]).text);
+    return JUML_OK;
+}
+
+juml_status outputs_check(job *self, const char *result_name)
+{
+    JUML_TRY(list_dataset(self, OUTPUT_PROBABILITIES, "probabilities"));
+    JUML_TRY(list_dataset(self, OUTPUT_RESULT, result_name));
+    JUML_TRY(list_model(self));
+    JUML_TRY(spare_inputs(self));
+    JUML_TRY(keep_apart(self));
+    for (int id = 0; id < OUTPUT_COUNT; id++)
+        if (self->outputs[id].replaces && !argument(&self->arguments, FLAG_FORCE))
+            return juml_fail(JUML_ERROR_FILE, "%s exists; add --force to replace it",
+                             name_of(&self->outputs[id]).text);
+    return JUML_OK;
+}
+
+/* --- Writing --- */
+
+static juml_status write_one(const job *self, int id)
+{
+    const output *target = &self->outputs[id];
+    return id == OUTPUT_MODEL
+               ? juml_estimator_save(self->estimator, target->address.path)
+               : juml_dataset_save(target->dataset, target->address.path, target->address.names);
+}
+
+juml_status outputs_write(job *self)
+{
+    const output *written = NULL;
+    for (int id = 0; id < OUTPUT_COUNT; id++) {
+        if (!self->outputs[id].address.path)
+            continue;
+        const juml_status status = write_one(self, id);
+        if (status != JUML_OK && written)
+            return juml_fail(status, "%s (%s was written)", juml_last_error(), name_of(written).text);
+        JUML_TRY(status);
+        written = &self->outputs[id];
+        report_append(self, "written", json_text(name_of(written).text));
+    }
+    return JUML_OK;
+}

@@ -1,0 +1,138 @@
+#include "report.h"
+
+#include "escape.h"
+#include "inputs.h"
+#include "summary.h"
+
+#include <juml/memory.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* --- Values --- */
+
+static bool is_incomplete;
+
+static void *allocate(size_t size)
+{
+    void *bytes = juml_allocate(1, size);
+    is_incomplete |= !bytes;
+    return bytes;
+}
+
+json_t *report_create(void)
+{
+    json_set_alloc_funcs(allocate, free);
+    return json_object();
+}
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    char *valid = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&valid, &length);
+    if (stream)
+        escape_invalid(stream, text);
+    json_t *value = stream && fclose(stream) == 0 ? json_stringn(valid, length) : NULL;
+    is_incomplete |= !value;
+    free(valid);
+    return value;
+}
+
+json_t *json_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *json_element(const juml_state *state, int64_t index)
+{
+    return state->type == JUML_INT64 ? json_integer(((const int64_t *)state->values)[index])
+                                     : json_number(((const double *)state->values)[index]);
+}
+
+static json_t *json_elements(const juml_state *state, int64_t first, int64_t count)
+{
+    json_t *list = json_array();
+    for (int64_t i = first; i < first + count; i++)
+        json_array_append_new(list, json_element(state, i));
+    return list;
+}
+
+json_t *json_state(const juml_state *state)
+{
+    if (state->axes < 2)
+        return state->axes == 0 ? json_element(state, 0) : json_elements(state, 0, state->shape[0]);
+    json_t *rows = json_array();
+    for (int64_t row = 0; row < state->shape[0]; row++)
+        json_array_append_new(rows, json_elements(state, row * state->shape[1], state->shape[1]));
+    return rows;
+}
+
+/* --- Facts --- */
+
+void report_set(job *self, const char *key, json_t *value)
+{
+    json_object_set_new(self->report, key, value);
+}
+
+void report_append(job *self, const char *key, json_t *value)
+{
+    if (!json_object_get(self->report, key))
+        report_set(self, key, json_array());
+    json_array_append_new(json_object_get(self->report, key), value);
+}
+
+void report_samples(job *self, int64_t used_rows)
+{
+    const juml_dataset *samples = inputs_dataset(self, ROLE_SAMPLES);
+    report_set(self, "data", json_text(juml_dataset_name(samples)));
+    report_set(
+        self, "type",
+        json_text(juml_dataset_word(samples, 0) ? "text" : juml_type_name(juml_dataset_type(samples))));
+    report_set(self, "rows", json_integer(used_rows));
+    report_set(self, "rows_skipped", json_integer(juml_dataset_rows(samples) - used_rows));
+    report_set(self, "features", json_integer(juml_dataset_columns(samples)));
+}
+
+void report_model(job *self)
+{
+    json_t *scalars = json_object();
+    const juml_state *state = NULL;
+    for (int i = 0; (state = juml_estimator_state_at(self->estimator, i)); i++)
+        if (state->axes == 0)
+            json_object_set_new(scalars, state->name, json_state(state));
+    report_set(self, "estimator", json_text(juml_algorithm_name(juml_estimator_algorithm(self->estimator))));
+    for (int64_t i = 0; juml_estimator_class_name(self->estimator, i); i++)
+        report_append(self, "classes", json_text(juml_estimator_class_name(self->estimator, i)));
+    report_set(self, "model", scalars);
+    report_set(self, "digest", json_sprintf("%016" PRIx64, juml_estimator_digest(self->estimator)));
+}
+
+static void report_run(job *self)
+{
+    const juml_context *context = self->context;
+    report_set(self, "ranks", json_integer(juml_context_ranks(context)));
+    report_set(self, "threads", json_integer(juml_context_threads(context)));
+    report_set(self, "backend", json_text(juml_backend_name(juml_context_backend(context))));
+    report_set(self, "seconds",
+               json_pack("{sf sf sf}", "read", juml_context_seconds(context, JUML_PHASE_READ), "compute",
+                         juml_context_seconds(context, JUML_PHASE_COMPUTE), "write",
+                         juml_context_seconds(context, JUML_PHASE_WRITE)));
+}
+
+/* --- Printing; the caller checks the stream --- */
+
+juml_status report_print(job *self)
+{
+    report_run(self);
+    if (!is_incomplete && argument(&self->arguments, FLAG_JSON)) {
+        json_dumpf(self->report, stdout, JSON_ENSURE_ASCII);
+        printf("\n");
+    } else if (!is_incomplete && !argument(&self->arguments, FLAG_QUIET)) {
+        summary_print(self->report);
+    }
+    return is_incomplete ? juml_fail(JUML_ERROR_MEMORY, "out of memory for the summary") : JUML_OK;
+}

@@ -1,0 +1,33 @@
+/* What a command found, as one JSON object. --json prints it, and the readable summary is made from it.
+ *
+ * Only the rank that prints has a report; on the others, additions are dropped. A lack of memory while it is
+ * built is remembered, and is report_print()'s failure. */
+#ifndef JUML_CLI_REPORT_H
+#define JUML_CLI_REPORT_H
+
+#include "job.h"
+
+/* Call it before any other use of Jansson. */
+json_t *report_create(void);
+
+/* Any bytes, and any number. NULL and numbers that are not finite become null. */
+json_t *json_text(const char *text);
+json_t *json_number(double value);
+
+/* These take over `value`. The second adds to a list. */
+void report_set(job *self, const char *key, json_t *value);
+void report_append(job *self, const char *key, json_t *value);
+
+/* The samples' shape, and how many of their rows were used. */
+void report_samples(job *self, int64_t used_rows);
+
+/* The estimator's name, classes and digest, and under "model" its scalar states. */
+void report_model(job *self);
+
+/* One number, a list or a list of rows. */
+json_t *json_state(const juml_state *state);
+
+/* Adds where the job ran and for how long, and prints as the flags ask. */
+juml_status report_print(job *self);
+
+#endif

@@ -1,0 +1,187 @@
+#include "summary.h"
+
+#include "table.h"
+
+#include <stdio.h>
+
+enum { LABEL_WIDTH = 15, MOST_LISTED = 20, MOST_ROWS = 100, MOST_STATE_COLUMNS = 8, LONGEST_PARAMETER = 60 };
+
+/* --- Lines --- */
+
+static void start_line(const char *label)
+{
+    printf("%-*s ", LABEL_WIDTH, label);
+}
+
+static void print_count(json_int_t count, const char *noun)
+{
+    printf("%" JSON_INTEGER_FORMAT " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static json_int_t integer_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static void print_list(const json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list) && i < MOST_LISTED; i++) {
+        printf("%s", i ? ", " : "");
+        print_value(json_array_get(list, i));
+    }
+    if (json_array_size(list) > MOST_LISTED)
+        printf(" and %zu more", json_array_size(list) - MOST_LISTED);
+}
+
+/* A value or a list; nothing for NULL. */
+static void print_line(const char *label, const json_t *value)
+{
+    if (!value)
+        return;
+    start_line(label);
+    if (json_is_array(value))
+        print_list(value);
+    else
+        print_value(value);
+    printf("\n");
+}
+
+static void print_fact(const json_t *report, const char *key)
+{
+    print_line(key, json_object_get(report, key));
+}
+
+static void print_and_release(json_t *rows)
+{
+    print_table(rows);
+    json_decref(rows);
+}
+
+/* --- The data --- */
+
+static void print_shape(const json_t *report)
+{
+    const json_t *data = json_object_get(report, "data");
+    const json_int_t skipped = integer_at(report, "rows_skipped");
+    start_line(data ? "read" : "fitted to");
+    print_count(integer_at(report, "rows") + skipped, "row");
+    printf(" x ");
+    print_count(integer_at(report, "features"), "feature");
+    if (data) {
+        printf(" of %s from ", json_string_value(json_object_get(report, "type")));
+        print_value(data);
+    }
+    printf("\n");
+    if (skipped > 0) {
+        start_line("left out");
+        print_count(skipped, "row");
+        printf(", which leaves %" JSON_INTEGER_FORMAT "\n", integer_at(report, "rows"));
+    }
+}
+
+static void print_columns(const json_t *columns)
+{
+    static const char *const keys[] = {"name", "min", "max", "mean", "std", "missing", NULL};
+    json_t *rows = json_pack("[[ssssss]]", "column", keys[1], keys[2], keys[3], keys[4], keys[5]);
+    for (size_t i = 0; i < json_array_size(columns) && i < MOST_ROWS; i++) {
+        json_t *row = json_array();
+        for (const char *const *key = keys; *key; key++)
+            json_array_append(row, json_object_get(json_array_get(columns, i), *key));
+        json_array_append_new(rows, row);
+    }
+    print_and_release(rows);
+    if (json_array_size(columns) > MOST_ROWS)
+        printf("  and %zu more; --json lists all\n", json_array_size(columns) - MOST_ROWS);
+}
+
+/* --- The model --- */
+
+static void print_parameters(json_t *parameters)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(parameters, name, value)
+    {
+        printf("  %-*s %.*s%s\n", LABEL_WIDTH - 2, name, LONGEST_PARAMETER, json_string_value(value),
+               json_string_length(value) > LONGEST_PARAMETER ? "..." : "");
+    }
+}
+
+static void print_state(const char *name, const json_t *values)
+{
+    const size_t rows = json_array_size(values);
+    const size_t columns = json_array_size(json_array_get(values, 0));
+    if (columns == 0) {
+        print_line(name, values);
+        return;
+    }
+    start_line(name);
+    printf("%zu x %zu\n", rows, columns);
+    if (rows <= MOST_LISTED && columns <= MOST_STATE_COLUMNS)
+        print_table(values);
+}
+
+static void print_states(json_t *states)
+{
+    const char *name = NULL;
+    json_t *values = NULL;
+    json_object_foreach(states, name, values) print_state(name, values);
+}
+
+static void print_confusion(json_t *classes, const json_t *confusion)
+{
+    start_line("confusion");
+    if (json_array_size(classes) >= MOST_TABLE_COLUMNS) {
+        printf("%zu classes; --json gives the matrix\n", json_array_size(classes));
+        return;
+    }
+    printf("a row for each true class, a column for each predicted one\n");
+    json_t *rows = json_pack("[[s]]", "");
+    json_array_extend(json_array_get(rows, 0), classes);
+    for (size_t i = 0; i < json_array_size(classes); i++) {
+        json_t *row = json_pack("[O]", json_array_get(classes, i));
+        json_array_extend(row, json_array_get(confusion, i));
+        json_array_append_new(rows, row);
+    }
+    print_and_release(rows);
+}
+
+/* --- The whole --- */
+
+static void print_run(const json_t *report)
+{
+    const json_t *seconds = json_object_get(report, "seconds");
+    start_line("ran on");
+    print_count(integer_at(report, "ranks"), "rank");
+    printf(" x ");
+    print_count(integer_at(report, "threads"), "thread");
+    printf(", %s\n", json_string_value(json_object_get(report, "backend")));
+    start_line("seconds");
+    printf("%.3f read, %.3f compute, %.3f write\n", json_real_value(json_object_get(seconds, "read")),
+           json_real_value(json_object_get(seconds, "compute")),
+           json_real_value(json_object_get(seconds, "write")));
+}
+
+void summary_print(json_t *report)
+{
+    print_fact(report, "estimator");
+    print_parameters(json_object_get(report, "parameters"));
+    print_shape(report);
+    print_fact(report, "feature_names");
+    print_fact(report, "words");
+    if (json_object_get(report, "columns"))
+        print_columns(json_object_get(report, "columns"));
+    if (json_object_get(report, "confusion"))
+        print_confusion(json_object_get(report, "classes"), json_object_get(report, "confusion"));
+    else
+        print_fact(report, "classes");
+    print_states(json_object_get(report, "states"));
+    print_states(json_object_get(report, "model"));
+    print_fact(report, "accuracy");
+    print_fact(report, "kappa");
+    print_fact(report, "inertia");
+    print_fact(report, "digest");
+    print_fact(report, "written");
+    if (json_object_get(report, "data"))
+        print_run(report);
+}

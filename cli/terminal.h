@@ -1,0 +1,15 @@
+/* Standard error: the progress bar, warnings and the message of a failure. Only one rank should use it. */
+#ifndef JUML_CLI_TERMINAL_H
+#define JUML_CLI_TERMINAL_H
+
+#include <juml/context.h>
+
+/* Shows the context's warnings and, if asked and on a terminal, its progress. */
+void terminal_attach(juml_context *context, bool shows_progress);
+
+void terminal_erase_progress(void);
+
+/* "juml: <kind>: <message>", as one line. */
+void terminal_say(const char *kind, const char *message);
+
+#endif
