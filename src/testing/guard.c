@@ -10,6 +10,7 @@
 enum { CRASHES = 5 };
 static const int crash_signals[CRASHES] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 static struct sigaction outer_actions[CRASHES];
+static const char *current_title;
 static char crash_message[512];
 
 typedef struct trial {
@@ -37,6 +38,12 @@ void juml_test_abort(const char *format, ...)
     (void)fprintf(stderr, "FAILED on rank %d: %s\n", world_rank(), message);
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     _exit(EXIT_FAILURE);
+}
+
+void juml_test_note(const char *note)
+{
+    (void)snprintf(crash_message, sizeof crash_message, "FAILED on rank %d: %s crashed %s\n", world_rank(),
+                   current_title, note);
 }
 
 static void restore_outer_actions(void)
@@ -93,8 +100,8 @@ bool juml_test_guard(const juml_test *test, const char *title, juml_context *con
     trial self = {test, context, stdout, open_memstream(&report, &length), false};
     if (!self.transcript)
         juml_test_abort("%s: out of memory", title);
-    (void)snprintf(crash_message, sizeof crash_message, "FAILED on rank %d: %s crashed\n", world_rank(),
-                   title);
+    current_title = title;
+    juml_test_note("");
     for (int i = 0; i < CRASHES; i++)
         sigaction(crash_signals[i], NULL, &outer_actions[i]);
 
@@ -107,6 +114,7 @@ bool juml_test_guard(const juml_test *test, const char *title, juml_context *con
     (void)fclose(self.transcript);
     if (failures)
         juml_test_abort("%s\n%s", title, reason_in(report));
+    current_title = NULL;
     free(report);
     return self.finished;
 }
