@@ -21,3 +21,4 @@ dependencies:
   - jansson
   - cmocka
   - python>=3.11
+  - time

@@ -11,9 +11,9 @@ opencl="ocl-icd-opencl-dev pocl-opencl-icd"
 job=${1:-}
 case $job in
 build) packages=$build ;;
-test) packages="$build $opencl python3-venv" ;;
+test) packages="$build $opencl python3-venv time" ;;
 lint) packages="$build $opencl python3-venv clang-format clang-tidy libomp-dev" ;;
-bench) packages="$build python3-venv" ;;
+bench) packages="$build python3-venv time" ;;
 *) echo "usage: $0 build|test|lint|bench" >&2 && exit 2 ;;
 esac
 

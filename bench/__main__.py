@@ -1,0 +1,89 @@
+"""Times juml beside its peers on seeded data, and prints the ratios beside their targets.
+
+A `command` race times the whole command against a scikit-learn script. The others time the computation alone.
+"""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from itertools import groupby
+from pathlib import Path
+
+import h5py
+
+from bench import report
+from bench.contestants import Venue
+from bench.process import ROOT, CommandError, run
+from bench.races import RACES, Race, hold
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m bench", description=__doc__, epilog="races: " + " ".join(race.name for race in RACES)
+    )
+    add = parser.add_argument
+    add("patterns", nargs="*", default=[""], metavar="RACE", help="parts of the names of races; default: all")
+    add(
+        "--python",
+        action="append",
+        type=Path,
+        default=[],
+        help="a further Python with peers, h5py and threadpoolctl",
+    )
+    add("--scale", type=float, default=1.0, help="multiplies the rows; the targets are for 1")
+    add("--rounds", type=int, default=3, help="the runs of each entry, of which the fastest counts")
+    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add("--juml", type=Path, default=ROOT / "build/bin/juml")
+    options = parser.parse_args()
+    options.races = [
+        race for race in RACES if any(fnmatch(race.name, f"*{part}*") for part in options.patterns)
+    ]
+    options.pythons = [Path(sys.executable), *(python.absolute() for python in options.python)]
+    options.juml = options.juml.absolute()
+    if not options.races:
+        parser.error("no race matches; see --help")
+    if min(options.scale, options.rounds, options.threads) <= 0:
+        parser.error("--scale, --rounds and --threads must be positive")
+    return options
+
+
+def sample_bytes(data: Path) -> int:
+    with h5py.File(data) as file:
+        return int(file["samples"].nbytes)
+
+
+def hold_all(races: list[Race], venue: Venue, options: argparse.Namespace) -> Iterator[report.Result]:
+    for workload, group in groupby(races, lambda race: race.workload):
+        workload.write(venue.data, options.scale)
+        os.sync()  # or writing the data back would compete with the first runs
+        for race in group:
+            juml, peers = hold(race, venue, options.pythons, options.rounds)
+            report.print_entries(race, [juml, *peers])
+            yield report.Result(race, juml, peers[0], sample_bytes(venue.data))
+
+
+def start_up_seconds(juml: Path, threads: int) -> float:
+    command = juml, "fit", "kmeans", "data/iris.csv", "-k", 3
+    return statistics.median(run(*command, threads=threads).seconds for _ in range(7))
+
+
+def main() -> None:
+    options = parse_options()
+    with tempfile.TemporaryDirectory(prefix="juml-bench-") as folder:
+        venue = Venue(Path(folder, "data.h5"), options.juml, options.threads)
+        results = list(hold_all(options.races, venue, options))
+    print(f"\n{options.threads} threads, scale {options.scale:g}, the best of {options.rounds}\n")
+    report.print_table(results)
+    print()
+    report.print_start_up(start_up_seconds(options.juml, options.threads))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except CommandError as error:
+        sys.exit(str(error))

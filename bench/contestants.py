@@ -1,0 +1,114 @@
+"""One timed run of a job, by juml or by a peer."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from bench import process
+from bench.peers import ITERATIONS
+from bench.quality import Array, read
+
+
+@dataclass(frozen=True)
+class Venue:
+    """Where a job runs: on this workload's file, in its folder."""
+
+    data: Path
+    juml: Path
+    threads: int
+
+    def scratch(self, name: str) -> Path:
+        path = self.data.with_name(name)
+        path.unlink(missing_ok=True)
+        return path
+
+    def run(self, *words: object) -> process.Finished:
+        return process.run(*words, threads=self.threads)
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    finished: process.Finished
+    answer: Array
+
+
+def computing(finished: process.Finished, answer: Array) -> Run:
+    return Run(json.loads(finished.stdout)["seconds"]["compute"], finished, answer)
+
+
+def fit_kmeans(venue: Venue, *flags: object) -> tuple[process.Finished, Array]:
+    model, clusters = venue.scratch("model.h5"), len(read(venue.data, "init"))
+    samples = f"{venue.data}:samples"
+    finished = venue.run(
+        venue.juml, "fit", "kmeans", samples, "-k", clusters, "--model", model, "--json", *flags
+    )
+    return finished, read(model, "cluster_centers")
+
+
+def lloyd_flags(venue: Venue) -> list[object]:
+    return ["--init", f"{venue.data}:init", "--max-iter", ITERATIONS, "--tol", 0]
+
+
+def fit_gnb(venue: Venue, *flags: object) -> process.Finished:
+    samples, labels = f"{venue.data}:samples", f"{venue.data}:labels"
+    return venue.run(venue.juml, "fit", "gnb", samples, "--labels", labels, "--json", *flags)
+
+
+def fit_and_predict_gnb(venue: Venue) -> tuple[process.Finished, process.Finished, Array]:
+    model, output = venue.scratch("model.h5"), venue.scratch("output.h5")
+    fit = fit_gnb(venue, "--model", model)
+    predict = venue.run(
+        venue.juml, "predict", model, f"{venue.data}:samples", "--output", f"{output}:labels", "--json"
+    )
+    return fit, predict, read(output, "labels")
+
+
+def juml_lloyd(venue: Venue) -> Run:
+    return computing(*fit_kmeans(venue, *lloyd_flags(venue)))
+
+
+def juml_seed(venue: Venue) -> Run:
+    return computing(*fit_kmeans(venue, "--max-iter", 0))
+
+
+def juml_gnb_fit(venue: Venue) -> Run:
+    fit, _, labels = fit_and_predict_gnb(venue)
+    return computing(fit, labels)
+
+
+def juml_gnb_predict(venue: Venue) -> Run:
+    _, predict, labels = fit_and_predict_gnb(venue)
+    return computing(predict, labels)
+
+
+def juml_whole_kmeans(venue: Venue) -> Run:
+    finished, centres = fit_kmeans(
+        venue, *lloyd_flags(venue), "--output", f"{venue.scratch('output.h5')}:labels"
+    )
+    return Run(finished.seconds, finished, centres)
+
+
+def juml_whole_gnb(venue: Venue) -> Run:
+    output = venue.scratch("output.h5")
+    finished = fit_gnb(venue, "--model", venue.scratch("model.h5"), "--output", f"{output}:labels")
+    return Run(finished.seconds, finished, read(output, "labels"))
+
+
+def peer_call(python: Path, job: str, module: str, venue: Venue) -> Run:
+    answer = venue.scratch("answer.h5")
+    finished = venue.run(python, "-m", "bench.peers", job, module, venue.data, answer)
+    return Run(float(finished.stdout.splitlines()[-1]), finished, read(answer, "answer"))
+
+
+def peer_script(python: Path, estimator: str, venue: Venue) -> Run:
+    answer = venue.scratch("answer.h5")
+    finished = venue.run(python, "bench/script.py", estimator, venue.data, answer)
+    return Run(finished.seconds, finished, read(answer, "answer"))
+
+
+@cache
+def peer_name(python: Path, module: str) -> str:
+    """Empty if that Python lacks the module."""
+    return process.run(python, "-m", "bench.describe", module, threads=1).stdout.strip()

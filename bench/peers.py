@@ -1,0 +1,114 @@
+"""Runs one peer once, in whichever Python has it: python -m bench.peers JOB MODULE DATA.h5 ANSWER.h5
+
+The time leaves out imports, reading, conversion to the peer's own types, and a warm-up on a few rows.
+"""
+
+import importlib
+import json
+import math
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from bench.quality import SCORED_ROWS, Array, read
+
+ITERATIONS = 20
+WARM_UP_ROWS = 1000
+
+Data = dict[str, Array]
+Prepared = tuple[Callable[[], Any], Callable[[Any], Array]]  # the timed call, and the answer in its result
+
+
+def lloyd_like_sklearn(module: str, data: Data) -> Prepared:
+    cluster = importlib.import_module(f"{module}.cluster")
+    model = cluster.KMeans(len(data["init"]), init=data["init"], n_init=1, max_iter=ITERATIONS, tol=0)
+    return lambda: model.fit(data["samples"]), lambda fitted: fitted.cluster_centers_
+
+
+def lloyd_faiss(data: Data) -> Prepared:
+    import faiss
+
+    samples, init = data["samples"], data["init"]
+    model = faiss.Kmeans(samples.shape[1], len(init), niter=ITERATIONS, max_points_per_centroid=len(samples))
+    return lambda: model.train(samples, init_centroids=init), lambda _: model.centroids
+
+
+def seed_sklearn(data: Data) -> Prepared:
+    from sklearn.cluster import kmeans_plusplus
+
+    return lambda: kmeans_plusplus(data["samples"], len(data["init"]), random_state=0), lambda result: result[
+        0
+    ]
+
+
+def seed_onedal(data: Data) -> Prepared:
+    import daal4py
+
+    clusters = len(data["init"])
+    trials = 2 + int(math.log(clusters))  # scikit-learn's number, and juml's
+    seeding = daal4py.kmeans_init(clusters, fptype="float", method="plusPlusDense", nTrials=trials)
+    return lambda: seeding.compute(data["samples"]), lambda result: result.centroids
+
+
+def gnb_fit_sklearn(data: Data) -> Prepared:
+    from sklearn.naive_bayes import GaussianNB
+
+    samples = data["samples"]
+    return lambda: GaussianNB().fit(samples, data["labels"]), lambda model: model.predict(
+        samples[:SCORED_ROWS]
+    )
+
+
+def gnb_fit_mlpack(data: Data) -> Prepared:
+    import mlpack
+
+    samples, labels = data["samples"].astype("float64"), data["labels"].astype("int64")
+    return (
+        lambda: mlpack.nbc(training=samples, labels=labels)["output_model"],
+        lambda model: mlpack.nbc(input_model=model, test=samples[:SCORED_ROWS])["predictions"],
+    )
+
+
+def gnb_predict_sklearn(data: Data) -> Prepared:
+    from sklearn.naive_bayes import GaussianNB
+
+    model = GaussianNB().fit(data["samples"], data["labels"])
+    return lambda: model.predict(data["samples"]), lambda predicted: predicted
+
+
+# job -> the module that a Python must have -> how to prepare the call
+PEERS: dict[str, dict[str, Callable[[Data], Prepared]]] = {
+    "lloyd": {
+        "sklearn": lambda data: lloyd_like_sklearn("sklearn", data),
+        "sklearnex": lambda data: lloyd_like_sklearn("sklearnex", data),
+        "faiss": lloyd_faiss,
+    },
+    "seed": {"sklearn": seed_sklearn, "daal4py": seed_onedal},
+    "gnb-fit": {"sklearn": gnb_fit_sklearn, "mlpack": gnb_fit_mlpack},
+    "gnb-predict": {"sklearn": gnb_predict_sklearn},
+}
+
+
+def main(job: str, module: str, data_path: str, answer_path: str) -> None:
+    warnings.simplefilter("ignore")
+    prepare = PEERS[job][module]
+    data = {name: read(Path(data_path), name) for name in ("samples", "labels", "init")}
+    warm_up, _ = prepare({name: values[:WARM_UP_ROWS] for name, values in data.items()})
+    warm_up()
+
+    call, answer_in = prepare(data)
+    start = time.perf_counter()
+    result = call()
+    seconds = time.perf_counter() - start
+    with h5py.File(answer_path, "w") as file:
+        file["answer"] = answer_in(result)
+    print(json.dumps(seconds))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,33 @@
+"""Losses, computed alike for juml and each peer from the workload's file and an answer."""
+
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+SCORED_ROWS = 100_000
+BLOCK_ROWS = 4096
+
+
+def read(path: Path, name: str, rows: int | None = None) -> Array:
+    with h5py.File(path) as file:
+        return np.asarray(file[name][:rows])
+
+
+def mean_inertia(data: Path, centres: Array) -> float:
+    """The mean squared distance to the nearest centre."""
+    samples, centres = read(data, "samples"), centres.astype(np.float64)
+    total = 0.0
+    for start in range(0, len(samples), BLOCK_ROWS):
+        block = samples[start : start + BLOCK_ROWS].astype(np.float64)
+        total += ((centres * centres).sum(1) - 2 * block @ centres.T).min(1).sum() + (block * block).sum()
+    return total / len(samples)
+
+
+def error_rate(data: Path, predicted: Array) -> float:
+    """The share of the leading rows that are labelled wrongly."""
+    return float(np.mean(predicted.ravel()[:SCORED_ROWS] != read(data, "labels", SCORED_ROWS)))

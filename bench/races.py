@@ -1,0 +1,99 @@
+"""What is compared, with which target, and how a race is run."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from bench import contestants
+from bench.contestants import Run, Venue, peer_call, peer_name, peer_script
+from bench.peers import PEERS
+from bench.quality import Array, error_rate, mean_inertia
+from bench.workloads import GNB, KMEANS_LOW, KMEANS_MID, KMEANS_WIDE, Mixture
+
+Runner = Callable[[Venue], Run]
+Peers = Callable[[Path], Iterator[tuple[str, Runner]]]  # each module, and how a given Python runs it
+
+HOPELESS = 3  # a peer that is this many times as slow as the fastest sits out the later rounds
+
+
+def calls(job: str) -> Peers:
+    return lambda python: ((module, partial(peer_call, python, job, module)) for module in PEERS[job])
+
+
+def script(estimator: str) -> Peers:
+    return lambda python: iter([("sklearn", partial(peer_script, python, estimator))])
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    juml: Runner
+    peers: Peers
+    loss: Callable[[Path, Array], float]
+    tolerance: float = 0.001  # the share by which juml's loss may exceed the peer's
+
+
+LLOYD = Job("fit", contestants.juml_lloyd, calls("lloyd"), mean_inertia)
+SEED = Job("seed", contestants.juml_seed, calls("seed"), mean_inertia, tolerance=0.03)  # other random numbers
+WHOLE_KMEANS = Job("command", contestants.juml_whole_kmeans, script("kmeans"), mean_inertia)
+GNB_FIT = Job("fit", contestants.juml_gnb_fit, calls("gnb-fit"), error_rate)
+GNB_PREDICT = Job("predict", contestants.juml_gnb_predict, calls("gnb-predict"), error_rate)
+WHOLE_GNB = Job("command", contestants.juml_whole_gnb, script("gnb"), error_rate)
+
+
+@dataclass(frozen=True)
+class Race:
+    workload: Mixture
+    job: Job
+    target: float  # the fastest peer's time over juml's
+
+    @property
+    def name(self) -> str:
+        return f"{self.workload.name}/{self.job.name}"
+
+
+RACES = [
+    Race(KMEANS_LOW, LLOYD, 6),
+    Race(KMEANS_LOW, WHOLE_KMEANS, 4),
+    Race(KMEANS_MID, LLOYD, 2.5),
+    Race(KMEANS_MID, SEED, 1.5),
+    Race(KMEANS_MID, WHOLE_KMEANS, 4),
+    Race(KMEANS_WIDE, LLOYD, 1.5),
+    Race(KMEANS_WIDE, WHOLE_KMEANS, 4),
+    Race(GNB, GNB_FIT, 2),
+    Race(GNB, GNB_PREDICT, 30),
+    Race(GNB, WHOLE_GNB, 4),
+]
+
+
+@dataclass
+class Entry:
+    name: str
+    runner: Runner
+    runs: list[Run] = field(default_factory=list)
+    loss: float = 0
+
+    @property
+    def best(self) -> Run:
+        return min(self.runs, key=lambda run: run.seconds)
+
+
+def hold(race: Race, venue: Venue, pythons: list[Path], rounds: int) -> tuple[Entry, list[Entry]]:
+    """Gives juml's entry and the peers', fastest first. All take turns, since a machine's speed drifts."""
+    juml = Entry("juml", race.job.juml)
+    peers = [
+        Entry(name, runner)
+        for python in pythons
+        for module, runner in race.job.peers(python)
+        if (name := peer_name(python, module))
+    ]
+    contenders = peers
+    for _ in range(rounds):
+        for entry in juml, *contenders:
+            entry.runs.append(entry.runner(venue))
+        peers.sort(key=lambda peer: peer.best.seconds)
+        contenders = [peer for peer in peers if peer.best.seconds < HOPELESS * peers[0].best.seconds]
+    for entry in juml, *peers:
+        entry.loss = race.job.loss(venue.data, entry.best.answer)
+    return juml, peers
