@@ -1,7 +1,14 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+    set(sanitizer_support sanitizers.c)
+    if(TARGET juml_cli)
+        target_sources(juml_cli PRIVATE ${sanitizer_support})
+    endif()
+endif()
+
 function(add_test_program target source)
-    add_executable(${target} ${source})
+    add_executable(${target} ${source} ${sanitizer_support})
     target_link_libraries(${target} PRIVATE juml_test_objects juml_static juml_internal HDF5::HDF5 ZLIB::ZLIB)
     target_compile_definitions(${target} PRIVATE JUML_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endfunction()

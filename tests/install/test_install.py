@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 APPLICATION = Path(__file__).parent / "application"
+NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}  # an outside program does not suppress MPI's leaks
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def build_folder(juml):
 
 
 def test_an_outside_test_passes_on_each_rank_count(juml, application):
-    report = juml.run(["ctest", "--test-dir", application, "--verbose"]).stdout
+    report = juml.run(["ctest", "--test-dir", application, "--verbose"], env=NO_LEAK_CHECK).stdout
     assert "on 1 rank\n" in report
     assert "on 3 ranks\n" in report
     for backend in os.environ.get("JUML_TEST_BACKENDS", "cpu").split(","):
@@ -40,4 +41,4 @@ def test_an_outside_test_passes_on_each_rank_count(juml, application):
 
 
 def test_the_static_library_links(juml, application):
-    assert re.fullmatch(r"\d+\.\d+\.\d+\n", juml.run([application / "version"]).stdout)
+    assert re.fullmatch(r"\d+\.\d+\.\d+\n", juml.run([application / "version"], env=NO_LEAK_CHECK).stdout)

@@ -1,0 +1,35 @@
+/* Part of every program of the sanitize preset. It lets LeakSanitizer tell juml's leaks from those of MPI and
+ * the OpenCL driver without slow stack traces, which would add seconds to each run. */
+#include <dlfcn.h>
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+
+#pragma GCC visibility push(default)
+
+/* The leaks of a plug-in that has been unloaded have no name to be suppressed by. */
+int dlclose(void *handle)
+{
+    (void)handle;
+    return 0;
+}
+
+/* A quick trace ends at strdup() and vasprintf(), before it reaches MPI. juml uses juml_allocate() instead.
+ */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libmca_\nleak:/"
+           "mca_\nleak:libpmix.so\n"
+           "leak:libhwloc.so\nleak:/hwloc_\nleak:libevent\nleak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n"
+           "leak:strdup\nleak:vasprintf\n";
+}
+
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+
+/* A test that expects juml to fail with exit status 1 must not accept a sanitizer's report. */
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:exitcode=99";
+}
