@@ -16,7 +16,7 @@ def run(juml, tmp_path):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("assertion", "failing.c:15"),
+        ("assertion", "failing.c:16"),
         ("status", "gave JUML_ERROR_DATA instead of JUML_OK: too wet"),
         ("message", 'said "too wet", which lacks "dry"'),
         ("not_a_number", "is nan, not within inf of 1"),
@@ -50,3 +50,23 @@ def test_a_required_back_end_cannot_be_skipped(run):
     result = run("passing", backends="cpu,cuda", CUDA_VISIBLE_DEVICES="")
     assert result.returncode != 0
     assert "cannot test on cuda" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("depends_on_ranks", "flawed on float64: the model changed with the number of ranks"),
+        ("misreports_a_fault", "flawed: the status does not match the fault when allocation"),
+    ],
+)
+def test_a_flawed_algorithm_does_not_conform(run, name, reason):
+    result = run(name)
+    assert result.returncode != 0
+    assert reason in result.stderr
+
+
+def test_a_leak_fails_a_sanitized_program_and_no_other(juml, run):
+    sanitized = b"__asan_init" in juml.binary.read_bytes()
+    result = run("leak")
+    assert (result.returncode != 0) == sanitized
+    assert ("juml_estimator_create" in result.stderr) == sanitized
