@@ -67,6 +67,12 @@ juml_status juml_limbs_create(int64_t groups, int64_t columns, const juml_bits *
     return JUML_OK;
 }
 
+void juml_limbs_coarsen(juml_limbs *limbs, int depth)
+{
+    limbs->unit += (limbs->depth - depth) * JUML_LIMB_BITS;
+    limbs->depth = depth;
+}
+
 juml_status juml_limbs_create_unbounded(int64_t columns, juml_limbs *limbs)
 {
     const int unit = DBL_MIN_EXP - DBL_MANT_DIG;
@@ -156,14 +162,29 @@ void juml_limbs_carry(juml_limbs *limbs)
     }
 }
 
-long double juml_limbs_sum(const juml_limbs *limbs, int64_t group, int64_t column)
+static long double units_in(const juml_limbs *limbs, int64_t group, int64_t column)
 {
     const int64_t *words = juml_limbs_group(limbs, group) + column;
     long double sum = 0;
     for (int i = limbs->depth; i >= 0; i--)
         sum = sum * (long double)LIMB + (long double)words[i * limbs->stride];
+    return sum;
+}
+
+bool juml_limbs_precise(const juml_limbs *limbs)
+{
+    for (int64_t group = 0; group < limbs->groups; group++)
+        for (int64_t c = 0; c < limbs->columns; c++) /* each row's term is off by at most half a unit */
+            if (fabsl(units_in(limbs, group, c)) < (long double)juml_limbs_counts(limbs)[group] * 0x1p53)
+                return false;
+    return true;
+}
+
+long double juml_limbs_sum(const juml_limbs *limbs, int64_t group, int64_t column)
+{
     const long double scale = limbs->scale[column];
-    return sum * ldexp(1, limbs->unit) / ((limbs->squares ? scale * scale : scale) * limbs->weight_scale);
+    return units_in(limbs, group, column) * ldexp(1, limbs->unit) /
+           ((limbs->squares ? scale * scale : scale) * limbs->weight_scale);
 }
 
 long double juml_limbs_weight(const juml_limbs *limbs, int64_t group)

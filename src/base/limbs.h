@@ -41,6 +41,12 @@ typedef struct juml_limbs {
 juml_status juml_limbs_create(int64_t groups, int64_t columns, const juml_bits *bits,
                               const juml_bits *weights, bool squares, juml_limbs *limbs);
 
+/* Gives zeroed sums fewer limbs, by dropping the lowest. The terms are then rounded more coarsely. */
+void juml_limbs_coarsen(juml_limbs *limbs, int depth);
+
+/* Whether the rounding of the terms is too small to show in any of the carried sums as a double. */
+bool juml_limbs_precise(const juml_limbs *limbs);
+
 /* Lays out one group whose columns take any finite double unscaled. Only juml_limbs_add() can add to it. */
 juml_status juml_limbs_create_unbounded(int64_t columns, juml_limbs *limbs);
 

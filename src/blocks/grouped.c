@@ -53,6 +53,23 @@ static juml_status add_all(juml_dataset *ready, const juml_adding *job)
     return juml_grouped_allreduce(ready->context, job->sums);
 }
 
+/* Squares that cover every possible difference take many limbs, but two are enough for most data. */
+static juml_status add_squares(juml_dataset *ready, const juml_adding *job)
+{
+    enum { USUAL_DEPTH = 2 };
+    juml_limbs *sums = job->sums;
+    const juml_limbs full = *sums;
+    if (full.depth > USUAL_DEPTH) {
+        juml_limbs_coarsen(sums, USUAL_DEPTH);
+        JUML_TRY(add_all(ready, job));
+        if (juml_limbs_precise(sums))
+            return JUML_OK;
+        memset(sums->words, 0, (size_t)juml_limbs_length(sums) * sizeof *sums->words);
+        *sums = full;
+    }
+    return add_all(ready, job);
+}
+
 juml_status juml_grouped_sum(juml_dataset *ready, juml_groups groups, int64_t count, const double *centres,
                              juml_limbs *sums)
 {
@@ -64,7 +81,7 @@ juml_status juml_grouped_sum(juml_dataset *ready, juml_groups groups, int64_t co
             for (int64_t c = 0; c < sums->columns; c++)
                 scaled[group * sums->stride + c] = centres[group * sums->columns + c] * sums->scale[c];
     }
-    const juml_status status = add_all(ready, &(juml_adding){groups, scaled, sums});
+    const juml_status status = (centres ? add_squares : add_all)(ready, &(juml_adding){groups, scaled, sums});
     free(scaled);
     return status;
 }

@@ -78,10 +78,14 @@ static void open_adder(adder *to, const juml_limbs *sums, const double *scaled_c
         to->last_lanes[lane] = lane <= (sums->columns - 1) % DOUBLES ? UINT64_MAX : 0;
 }
 
+INLINE double weight_of(const reader *from, const adder *to, int row)
+{
+    return juml_tile_weight(from->span, from->span->first + row) * to->sums.weight_scale;
+}
+
 INLINE void add_terms(const double *rounders, int depth, int64_t stride, int64_t *words, doubles terms)
 {
-    _Pragma("GCC unroll 4") for (int i = depth - 1; i >= 0; i--)
-    {
+    for (int i = depth - 1; i >= 0; i--) {
         const doubles rounder = all_doubles(rounders[i]);
         const doubles rounded = terms + rounder;
         *(longs *)(words + i * stride) += (longs)rounded - (longs)rounder;
@@ -89,61 +93,84 @@ INLINE void add_terms(const double *rounders, int depth, int64_t stride, int64_t
     }
 }
 
-typedef enum term_kind { VALUES, WEIGHTED_VALUES, SQUARES } term_kind;
+/* Rows to add to their groups or, with a `sign` of -1, to take away. */
+typedef struct additions {
+    const uint16_t *rows;
+    const uint32_t *groups;
+    int count, sign;
+} additions;
 
-INLINE void add_listed_as(juml_type type, term_kind kind, int depth, const reader from, adder *to,
-                          const uint16_t *rows, const uint32_t *groups, int count, int sign)
+/* Sums of two limbs without weights are the usual ones, and get loops of their own. */
+typedef enum term_kind { USUAL_VALUES, USUAL_SQUARES, ANY_TERMS } term_kind;
+
+/* Takes one vector of columns through all the rows, so that its constants stay in registers. */
+INLINE void add_columns(juml_type type, term_kind kind, const reader *from, const adder *to, additions list,
+                        const char *const *at, int64_t column)
 {
-    juml_limbs sums = to->sums;
-    int64_t *counts = juml_limbs_counts(&sums);
-    const longs last_lanes = to->last_lanes;
-    for (int i = 0; i < count; i++) {
-        const char *at = address_of(&from, rows[i]);
-        int64_t *words = juml_limbs_group(&sums, groups[i]);
-        const double *centre = kind == SQUARES ? to->scaled_centres + groups[i] * sums.stride : NULL;
-        const double weight =
-            sums.weighted ? juml_tile_weight(from.span, from.span->first + rows[i]) * sums.weight_scale : 1;
-        const doubles v = all_doubles(sign * weight);
-        for (int64_t c = 0; c < from.columns; c += DOUBLES) {
-            doubles x = load_vector(&from, type, at, c);
-            if (c + DOUBLES > from.columns)
-                x = (doubles)((longs)x & last_lanes);
-            doubles y = x * *(const doubles *)(sums.scale + c);
-            if (kind == SQUARES) {
-                y -= *(const doubles *)(centre + c);
-                y *= y;
-            }
-            add_terms(to->rounders, depth, sums.stride, words + c, y * v);
-            if (kind == WEIGHTED_VALUES)
-                add_terms(to->rounders, depth, sums.stride, words + c, fma_doubles(v, y, -(y * v)));
+    const bool any = kind == ANY_TERMS;
+    const bool squares = any ? to->sums.squares : kind == USUAL_SQUARES;
+    const bool weighted = any && to->sums.weighted;
+    const int depth = any ? to->sums.depth : 2;
+    const double two_rounders[2] = {to->rounders[0], to->rounders[depth > 1]};
+    const double *rounders = any ? to->rounders : two_rounders;
+    const int64_t stride = to->sums.stride;
+    const doubles scale = *(const doubles *)(to->sums.scale + column) * (double)list.sign;
+    const longs used = column + DOUBLES > from->columns ? to->last_lanes : ~(longs){0};
+    const double *centres = to->scaled_centres;
+    int64_t *first_words = to->sums.words + column;
+    for (int i = 0; i < list.count; i++) {
+        const int64_t place = list.groups[i] * stride;
+        int64_t *words = first_words + place * (depth + 1);
+        doubles y = (doubles)((longs)load_vector(from, type, at[i], column) & used) * scale;
+        if (squares) {
+            y -= *(const doubles *)(centres + place + column);
+            y *= y;
         }
-        if (kind == WEIGHTED_VALUES)
-            juml_limbs_add(&to->sums, groups[i], sums.columns, v[0] * sums.scale[sums.columns]);
-        counts[groups[i]] += sign;
+        if (weighted) {
+            const doubles v = all_doubles(weight_of(from, to, list.rows[i]));
+            if (!squares)
+                add_terms(rounders, depth, stride, words, fma_doubles(v, y, -(y * v)));
+            y *= v;
+        }
+        add_terms(rounders, depth, stride, words, y);
     }
 }
 
-/* Adds rows to their groups, or with a `sign` of -1 takes them away. The usual depths get loops of their own.
- */
-static void add_listed(const reader *from, adder *to, const uint16_t *rows, const uint32_t *groups, int count,
-                       int sign)
+INLINE void add_listed_as(juml_type type, const reader from, const adder *to, additions list,
+                          const char *const *at)
 {
-    const int depth = to->sums.depth;
-    const term_kind kind = to->sums.squares ? SQUARES : to->sums.weighted ? WEIGHTED_VALUES : VALUES;
-#define specialise(type)                                                           \
-    if (kind == VALUES)                                                            \
-        add_listed_as(type, VALUES, depth, *from, to, rows, groups, count, sign);  \
-    else if (kind == SQUARES)                                                      \
-        add_listed_as(type, SQUARES, depth, *from, to, rows, groups, count, sign); \
-    else                                                                           \
-        add_listed_as(type, WEIGHTED_VALUES, depth, *from, to, rows, groups, count, sign)
+    const bool usual = to->sums.depth == 2 && !to->sums.weighted;
+    for (int64_t c = 0; c < from.columns; c += DOUBLES) {
+        if (!usual)
+            add_columns(type, ANY_TERMS, &from, to, list, at, c);
+        else if (to->sums.squares)
+            add_columns(type, USUAL_SQUARES, &from, to, list, at, c);
+        else
+            add_columns(type, USUAL_VALUES, &from, to, list, at, c);
+    }
+}
+
+/* At most a panel's rows. Squares are never taken away. */
+static void add_listed(const reader *from, adder *to, additions list)
+{
+    juml_limbs *sums = &to->sums;
+    int64_t *counts = juml_limbs_counts(sums);
+    const char *at[PANEL];
+    for (int i = 0; i < list.count; i++) {
+        at[i] = address_of(from, list.rows[i]);
+        counts[list.groups[i]] += list.sign;
+    }
+    for (int i = 0; i < list.count && sums->weighted && !sums->squares; i++)
+        juml_limbs_add(sums, list.groups[i], sums->columns,
+                       list.sign * weight_of(from, to, list.rows[i]) * sums->scale[sums->columns]);
+#define specialise(type) add_listed_as(type, *from, to, list, at)
     FOR_TYPE_OF(from)
 #undef specialise
 }
 
 static void add_rows(const juml_tile *span, const juml_adding *job, void *scratch)
 {
-    enum { BATCH = 8 };
+    enum { BATCH = 16 };
     const reader from = open_reader(span, scratch);
     selection chosen;
     select_kept(span, &chosen);
@@ -154,7 +181,8 @@ static void add_rows(const juml_tile *span, const juml_adding *job, void *scratc
         for (int i = 0; i < BATCH; i++)
             groups[i] = juml_group_of(job->groups, span->first + chosen.rows[first + i]);
         prefetch_rows(&from, chosen.rows + first + PANEL, BATCH);
-        add_listed(&from, &to, chosen.rows + first, groups, (int)juml_min(BATCH, chosen.count - first), 1);
+        add_listed(&from, &to,
+                   (additions){chosen.rows + first, groups, (int)juml_min(BATCH, chosen.count - first), 1});
     }
 }
 

@@ -21,7 +21,12 @@ INLINE void fold_block(formula kind, int count, const reader *from, const double
     for (int first = 0; first < PANEL_DOUBLES; first += 4) {
         doubles sums[2][4] = {{{0}}};
         for (int64_t c = 0; c < columns; c++) {
-            const doubles *x = (const doubles *)from->panel + c * PANEL_DOUBLES + first;
+            doubles x[4];
+            UNROLLED for (int v = 0; v < 4; v++)
+            {
+                x[v] = ((const doubles *)from->panel)[c * PANEL_DOUBLES + first + v];
+                IN_REGISTER(x[v]);
+            }
             UNROLLED for (int p = 0; p < count; p++)
             {
                 UNROLLED for (int v = 0; v < 4; v++)

@@ -22,25 +22,42 @@ INLINE uint32_t pack_word(float margin, uint32_t group, uint32_t mask)
     return (bits & ~mask) | group; /* cutting bits off only lowers the margin */
 }
 
-/* Takes the slack out of every margin, and selects the rows that have none left. */
+/* Takes the slack out of the margins of a vector of words, and returns them. */
+INLINE floats spend_margins(ints *words, const float *slack, uint32_t mask)
+{
+    const ints groups = *words & mask;
+    floats spent;
+    UNROLLED for (int lane = 0; lane < FLOATS; lane++) spent[lane] = slack[groups[lane]];
+    const floats margins = ((floats)(*words & ~mask) - spent) * (1 - 0x1p-22F);
+    *words = ((ints)margins & ~mask) | groups;
+    return margins;
+}
+
+/* Selects the rows whose margins have run out. The words of rows that are not kept hold anything, so those
+ * and the last few go by way of a copy. */
 static void select_unsettled(const juml_tile *span, const juml_search *job, selection *chosen)
 {
     uint32_t *words = (uint32_t *)job->groups.words->host + span->first;
-    const uint8_t *kept = span->kept ? (const uint8_t *)span->kept->host + span->first : NULL;
     const uint32_t mask = job->groups.mask;
     const float *slack = job->slack;
+    const int rows = (int)span->rows;
     int count = 0;
-    for (int row = 0, rows = (int)span->rows; row < rows; row++) {
-        if (kept && !kept[row])
-            continue;
-        const uint32_t group = words[row] & mask;
-        const uint32_t bits = words[row] & ~mask;
-        float margin = 0;
-        memcpy(&margin, &bits, sizeof margin);
-        margin = (margin - slack[group]) * (1 - 0x1p-22F);
-        words[row] = pack_word(margin, group, mask);
-        chosen->rows[count] = (uint16_t)row;
-        count += !(margin > 0);
+    int row = 0;
+    for (; row + FLOATS <= rows && !span->kept; row += FLOATS)
+        count +=
+            list_not_positive(spend_margins((ints *)(words + row), slack, mask), row, chosen->rows + count);
+    for (; row < rows; row += FLOATS) {
+        const int lanes_used = (int)juml_min(FLOATS, rows - row);
+        floats kept = {0};
+        ints copy = {0};
+        for (int lane = 0; lane < lanes_used; lane++)
+            kept[lane] = juml_tile_keeps(span, span->first + row + lane);
+        memcpy(&copy, words + row, (size_t)lanes_used * sizeof *words);
+        copy = (ints)pick_floats(kept, all_floats(1), all_floats(0), (floats)copy);
+        const floats margins = spend_margins(&copy, slack, mask);
+        memcpy(words + row, &copy, (size_t)lanes_used * sizeof *words);
+        count += list_not_positive(pick_floats(kept, all_floats(1), all_floats(1), margins), row,
+                                   chosen->rows + count);
     }
     chosen->count = count;
     close_selection(chosen);
@@ -59,11 +76,13 @@ INLINE void filter_points(const floats *panel, int64_t columns, const juml_filte
     UNROLLED for (int p = 0; p < FILTER_POINTS; p++) sums[p][0] = sums[p][1] =
         all_floats(filter->norms[first + p]);
     for (int64_t c = 0; c < columns; c++) {
+        floats y[2] = {panel[c * PANEL_FLOATS], panel[c * PANEL_FLOATS + 1]};
+        IN_REGISTER(y[0]);
+        IN_REGISTER(y[1]);
         UNROLLED for (int p = 0; p < FILTER_POINTS; p++)
         {
             const floats factor = all_floats(factors[c * JUML_FILTER_GROUP + p]);
-            UNROLLED for (int v = 0; v < 2; v++) sums[p][v] =
-                fma_floats(panel[c * PANEL_FLOATS + v], factor, sums[p][v]);
+            UNROLLED for (int v = 0; v < 2; v++) sums[p][v] = fma_floats(y[v], factor, sums[p][v]);
         }
     }
     UNROLLED for (int p = 0; p < FILTER_POINTS; p++)
@@ -174,9 +193,9 @@ static void settle(const reader *from, juml_search *job, adder *to, const uint16
     }
     job->moved += moved;
     if (job->sums && moved > 0 && !fresh)
-        add_listed(from, to, movers, left, moved, -1);
+        add_listed(from, to, (additions){movers, left, moved, -1});
     if (job->sums && moved > 0)
-        add_listed(from, to, movers, joined, moved, 1);
+        add_listed(from, to, (additions){movers, joined, moved, 1});
 }
 
 static void nearest(const juml_tile *span, juml_search *job, void *scratch)

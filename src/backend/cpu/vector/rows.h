@@ -98,50 +98,78 @@ INLINE void prefetch_rows(const reader *from, const uint16_t *rows, int64_t coun
 }
 
 /* Narrow integers convert best by way of int32. */
-#define LOAD_AS(tag, T, lanes, result)                                                                     \
-    case tag: {                                                                                            \
-        typedef VECTOR(T, lanes) vector;                                                                   \
-        const vector stored = *(const vector *)((const T *)row + column);                                  \
-        x = sizeof(T) < 4                                                                                  \
-                ? __builtin_convertvector(__builtin_convertvector(stored, VECTOR(int32_t, lanes)), result) \
-                : __builtin_convertvector(stored, result);                                                 \
-        break;                                                                                             \
+#define LOAD_AS(tag, T, lanes, result)                                                                       \
+    case tag: {                                                                                              \
+        typedef VECTOR(T, lanes) vector;                                                                     \
+        const vector stored = *(const vector *)((const T *)row + column);                                    \
+        if (sizeof(T) < 4)                                                                                   \
+            return __builtin_convertvector(__builtin_convertvector(stored, VECTOR(int32_t, lanes)), result); \
+        return __builtin_convertvector(stored, result);                                                      \
     }
 #define LOAD_VECTOR(tag, T) LOAD_AS(tag, T, DOUBLES, doubles)
-#define LOAD_FOUR(tag, T) LOAD_AS(tag, T, 4, four_doubles)
+#define LOAD_FOUR_DOUBLES(tag, T) LOAD_AS(tag, T, 4, four_doubles)
+#define LOAD_FOUR_FLOATS(tag, T) LOAD_AS(tag, T, 4, four_floats)
+
+INLINE doubles load_stored(juml_type type, const void *row, int64_t column)
+{
+    switch (type) {
+        JUML_FOR_INTEGER_TYPES(LOAD_VECTOR)
+    case JUML_FLOAT32:
+        return doubles_of_floats((const float *)row + column);
+    default:
+        return *(const doubles *)((const double *)row + column);
+    }
+}
+
+INLINE four_doubles load_four_doubles(juml_type type, const void *row, int64_t column)
+{
+    switch (type) {
+        JUML_FOR_TYPES(LOAD_FOUR_DOUBLES)
+    }
+    __builtin_unreachable();
+}
+
+INLINE four_floats load_four_floats(juml_type type, const void *row, int64_t column)
+{
+    switch (type) {
+        JUML_FOR_TYPES(LOAD_FOUR_FLOATS)
+    }
+    __builtin_unreachable();
+}
 
 /* The values that kernels see, from `column` on. */
 INLINE doubles load_vector(const reader *from, juml_type type, const void *row, int64_t column)
 {
-    doubles x;
-    switch (type) {
-        JUML_FOR_INTEGER_TYPES(LOAD_VECTOR)
-    case JUML_FLOAT32:
-        x = doubles_of_floats((const float *)row + column);
-        break;
-    default:
-        x = *(const doubles *)((const double *)row + column);
-    }
+    doubles x = load_stored(type, row, column);
     if (from->shift)
         x = (x - *(const doubles *)(from->shift + column)) * *(const doubles *)(from->factor + column);
     return x;
 }
 
-INLINE four_doubles load_four(const reader *from, juml_type type, const void *row, int64_t column)
+enum { EIGHT = 8 / DOUBLES };
+
+/* The same for four columns of eight rows, with the rows in the lanes. Types that float holds are turned as
+ * floats, which takes half the work. */
+INLINE void load_block(const reader *from, juml_type type, const char *const at[8], int64_t column,
+                       doubles x[4][EIGHT])
 {
-    four_doubles x;
-    switch (type) {
-        JUML_FOR_INTEGER_TYPES(LOAD_FOUR)
-    case JUML_FLOAT32:
-        x = four_doubles_of_floats((const float *)row + column);
-        break;
-    default:
-        x = *(const four_doubles *)((const double *)row + column);
+    if (type == JUML_FLOAT32 || (type >= JUML_INT8 && type <= JUML_UINT16)) {
+        four_floats rows[8];
+        eight_floats columns[4];
+        UNROLLED for (int i = 0; i < 8; i++) rows[i] = load_four_floats(type, at[i], column);
+        transpose_floats(rows, columns);
+        UNROLLED for (int i = 0; i < 4; i++) widen_eight(columns[i], x[i]);
+    } else {
+        four_doubles rows[8];
+        UNROLLED for (int i = 0; i < 8; i++) rows[i] = load_four_doubles(type, at[i], column);
+        transpose_doubles(rows);
+        transpose_doubles(rows + 4);
+        UNROLLED for (int i = 0; i < 4; i++) join_fours(rows[i], rows[i + 4], x[i]);
     }
-    if (from->shift)
-        x = (x - *(const four_doubles *)(from->shift + column)) *
-            *(const four_doubles *)(from->factor + column);
-    return x;
+    if (!from->shift)
+        return;
+    UNROLLED for (int i = 0; i < 4; i++) UNROLLED for (int v = 0; v < EIGHT; v++) x[i][v] =
+        (x[i][v] - from->shift[column + i]) * from->factor[column + i];
 }
 
 /* Calls the INLINE function `specialise` with the reader's type as a constant. */
@@ -154,51 +182,44 @@ INLINE four_doubles load_four(const reader *from, juml_type type, const void *ro
         JUML_FOR_TYPES(CALL_WITH_TYPE) \
     }
 
-INLINE void load_doubles_as(juml_type type, const reader from, const uint16_t *rows, double scale)
+INLINE void load_panel_as(juml_type type, bool as_floats, const reader from, const uint16_t *rows,
+                          double scale)
 {
-    for (int lane = 0; lane < PANEL; lane += 4) {
-        const char *at[4];
-        UNROLLED for (int i = 0; i < 4; i++) at[i] = address_of(&from, rows[lane + i]);
+    for (int lane = 0; lane < PANEL; lane += 8) {
+        const char *at[8];
+        UNROLLED for (int i = 0; i < 8; i++) at[i] = address_of(&from, rows[lane + i]);
         for (int64_t c = 0; c < from.columns; c += 4) {
-            four_doubles x[4];
-            UNROLLED for (int i = 0; i < 4; i++) x[i] = load_four(&from, type, at[i], c) * scale;
-            transpose_doubles(x);
-            UNROLLED for (int i = 0; i < 4; i++) *
-                (four_doubles *)((double *)from.panel + (c + i) * PANEL + lane) = x[i];
+            doubles x[4][EIGHT];
+            load_block(&from, type, at, c, x);
+            UNROLLED for (int i = 0; i < 4; i++)
+            {
+                const int64_t place = (c + i) * PANEL + lane;
+                UNROLLED for (int v = 0; v < EIGHT; v++)
+                {
+                    if (as_floats)
+                        x[i][v] = fma_doubles(x[i][v], all_doubles(scale), -all_doubles(from.spare[c + i]));
+                    else
+                        ((doubles *)((double *)from.panel + place))[v] = x[i][v] * scale;
+                }
+                if (as_floats)
+                    *(eight_floats *)((float *)from.panel + place) = narrow_eight(x[i]);
+            }
         }
     }
 }
 
 /* Fills the panel with doubles: x * scale. */
-static void load_doubles(const reader *from, const uint16_t *rows, double scale){
-#define specialise(type) load_doubles_as(type, *from, rows, scale)
+static void load_doubles(const reader *from, const uint16_t *rows, double scale)
+{
+#define specialise(type) load_panel_as(type, false, *from, rows, scale)
     FOR_TYPE_OF(from)
 #undef specialise
-}
-
-INLINE void load_floats_as(juml_type type, const reader from, const uint16_t *rows, double scale)
-{
-    const four_doubles scales = {scale, scale, scale, scale};
-    for (int lane = 0; lane < PANEL; lane += 8) {
-        const char *at[8];
-        UNROLLED for (int i = 0; i < 8; i++) at[i] = address_of(&from, rows[lane + i]);
-        for (int64_t c = 0; c < from.columns; c += 4) {
-            const four_doubles offset = -*(const four_doubles *)(from.spare + c);
-            four_floats y[8];
-            UNROLLED for (int i = 0; i < 8; i++) y[i] = __builtin_convertvector(
-                fma_four_doubles(load_four(&from, type, at[i], c), scales, offset), four_floats);
-            eight_floats columns[4];
-            transpose_floats(y, columns);
-            UNROLLED for (int i = 0; i < 4; i++) *
-                (eight_floats *)((float *)from.panel + (c + i) * PANEL + lane) = columns[i];
-        }
-    }
 }
 
 /* Fills the panel with floats: fma(x, scale, -spare[c]). */
 static void load_floats(const reader *from, const uint16_t *rows, double scale)
 {
-#define specialise(type) load_floats_as(type, *from, rows, scale)
+#define specialise(type) load_panel_as(type, true, *from, rows, scale)
     FOR_TYPE_OF(from)
 #undef specialise
 }

@@ -22,6 +22,9 @@ enum { DOUBLES = VECTOR_BYTES / 8, FLOATS = VECTOR_BYTES / 4 };
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
+/* Keeps the compiler from loading a vector again for each use, which would make loads the bottleneck. */
+#define IN_REGISTER(vector) __asm__("" : "+v"(vector))
+
 /* `lanes` of T, at any address and under any name. The compiler honours that only in a typedef. */
 #define VECTOR(T, lanes) T __attribute__((vector_size((lanes) * sizeof(T)), aligned(1), may_alias))
 
@@ -31,6 +34,11 @@ typedef VECTOR(float, FLOATS) floats;
 typedef VECTOR(uint32_t, FLOATS) ints;
 typedef VECTOR(uint32_t, DOUBLES) half_ints;
 typedef VECTOR(uint8_t, DOUBLES) flags;
+
+/* Rows become columns in blocks of eight rows by four columns, whatever the instruction set. */
+typedef VECTOR(double, 4) four_doubles;
+typedef VECTOR(float, 4) four_floats;
+typedef VECTOR(float, 8) eight_floats;
 
 INLINE doubles all_doubles(double x)
 {
@@ -111,6 +119,32 @@ INLINE doubles doubles_of_floats(const void *at)
     return _mm512_cvtps_pd(_mm256_loadu_ps(at));
 }
 
+INLINE void widen_eight(eight_floats narrow, doubles wide[1])
+{
+    wide[0] = _mm512_cvtps_pd(narrow);
+}
+
+INLINE eight_floats narrow_eight(const doubles wide[1])
+{
+    return _mm512_cvtpd_ps(wide[0]);
+}
+
+INLINE void join_fours(four_doubles low, four_doubles high, doubles wide[1])
+{
+    wide[0] = _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1);
+}
+
+/* Writes the numbers `first + lane` of the lanes that are not above 0, and returns how many; it may write all
+ * lanes. */
+INLINE int list_not_positive(floats x, int first, uint16_t *list)
+{
+    const __mmask16 chosen = _mm512_cmp_ps_mask(x, all_floats(0), _CMP_NGT_UQ);
+    const ints numbers = (ints){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + (uint32_t)first;
+    _mm256_storeu_si256((__m256i *)list,
+                        _mm512_cvtepi32_epi16(_mm512_maskz_compress_epi32(chosen, (__m512i)numbers)));
+    return __builtin_popcount(chosen);
+}
+
 #else
 
 INLINE doubles ceil_doubles(doubles a)
@@ -133,22 +167,36 @@ INLINE doubles doubles_of_floats(const void *at)
     return _mm256_cvtps_pd(_mm_loadu_ps(at));
 }
 
+INLINE void widen_eight(eight_floats narrow, doubles wide[2])
+{
+    wide[0] = _mm256_cvtps_pd(_mm256_castps256_ps128(narrow));
+    wide[1] = _mm256_cvtps_pd(_mm256_extractf128_ps(narrow, 1));
+}
+
+INLINE eight_floats narrow_eight(const doubles wide[2])
+{
+    return _mm256_set_m128(_mm256_cvtpd_ps(wide[1]), _mm256_cvtpd_ps(wide[0]));
+}
+
+INLINE void join_fours(four_doubles low, four_doubles high, doubles wide[2])
+{
+    wide[0] = low;
+    wide[1] = high;
+}
+
+INLINE int list_not_positive(floats x, int first, uint16_t *list)
+{
+    const int chosen = _mm256_movemask_ps(_mm256_cmp_ps(x, all_floats(0), _CMP_NGT_UQ));
+    int count = 0;
+    UNROLLED for (int lane = 0; lane < FLOATS; lane++)
+    {
+        list[count] = (uint16_t)(first + lane);
+        count += chosen >> lane & 1;
+    }
+    return count;
+}
+
 #endif
-
-/* Four lanes, whatever the instruction set: the unit in which rows are turned into columns. */
-typedef VECTOR(double, 4) four_doubles;
-typedef VECTOR(float, 4) four_floats;
-typedef VECTOR(float, 8) eight_floats;
-
-INLINE four_doubles four_doubles_of_floats(const void *at)
-{
-    return _mm256_cvtps_pd(_mm_loadu_ps(at));
-}
-
-INLINE four_doubles fma_four_doubles(four_doubles a, four_doubles b, four_doubles c)
-{
-    return _mm256_fmadd_pd(a, b, c);
-}
 
 INLINE void transpose_doubles(four_doubles x[4])
 {
