@@ -29,3 +29,5 @@ add_test(NAME pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND ${JUML_PYTHON} -m pytest --junit-xml ${PROJECT_BINARY_DIR}/pytest.xml)
 set(environment ${JUML_TEST_ENVIRONMENT} JUML=${PROJECT_BINARY_DIR}/bin/juml JUML_MPIEXEC=${MPIEXEC_EXECUTABLE})
 set_tests_properties(pytest PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+
+add_subdirectory(backend)

@@ -1,0 +1,14 @@
+/* Compares every kernel of a device with the portable reference. The stand-alone self-test runs this too. */
+#ifndef JUML_TESTS_BACKEND_COMPARE_H
+#define JUML_TESTS_BACKEND_COMPARE_H
+
+#include "problem.h"
+
+/* Awkward sizes, types and values. */
+extern const recipe awkward_recipes[];
+extern const int awkward_recipe_count;
+
+/* A difference is a JUML_ERROR_DATA that names the recipe, the result and the place. */
+juml_status compare_kernels(juml_device *device, const recipe *plan);
+
+#endif
