@@ -50,20 +50,29 @@ static void lay_out(reading *self, int64_t columns)
 
 /* --- Straight from the file --- */
 
-/* Whether the cells lie in one piece, in memory's type, in a file that the application is not writing. */
+/* H5Dget_offset() alone does not tell: after a user block it has an offset for values never written. */
+static bool lies_as_in_memory(const juml_hdf5_array *array)
+{
+    JUML_SCOPED_ID creation = H5Dget_create_plist(array->dataset);
+    JUML_SCOPED_ID stored = H5Dget_type(array->dataset);
+    hsize_t bytes = (hsize_t)array->cell_size;
+    for (int axis = 0; axis < array->axes; axis++)
+        bytes *= (hsize_t)array->shape[axis];
+    return H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Pget_external_count(creation) == 0 &&
+           H5Dget_storage_size(array->dataset) == bytes && H5Tget_class(stored) != H5T_STRING &&
+           H5Tequal(stored, array->memory_type) > 0;
+}
+
+/* Fails for a file that the application is writing, whose latest values HDF5 may still hold back. */
 static bool locate(const juml_hdf5_array *array, int *descriptor, int64_t *offset)
 {
     JUML_SCOPED_ID file = H5Iget_file_id(array->dataset); /* a link may have led to another */
     JUML_SCOPED_ID access = H5Fget_access_plist(file);
-    JUML_SCOPED_ID creation = H5Dget_create_plist(array->dataset);
-    JUML_SCOPED_ID stored = H5Dget_type(array->dataset);
     const haddr_t address = H5Dget_offset(array->dataset);
     unsigned mode = 0;
     void *handle = NULL;
-    if (address > INT64_MAX / 2 || H5Pget_external_count(creation) != 0 ||
-        H5Tget_class(stored) == H5T_STRING || H5Tequal(stored, array->memory_type) <= 0 ||
-        H5Fget_intent(file, &mode) < 0 || mode != H5F_ACC_RDONLY || H5Pget_driver(access) != H5FD_SEC2 ||
-        H5Fget_vfd_handle(file, access, &handle) < 0)
+    if (address > INT64_MAX / 2 || H5Fget_intent(file, &mode) < 0 || mode != H5F_ACC_RDONLY ||
+        H5Pget_driver(access) != H5FD_SEC2 || H5Fget_vfd_handle(file, access, &handle) < 0)
         return false;
     *descriptor = *(int *)handle;
     *offset = (int64_t)address;
@@ -294,7 +303,7 @@ juml_status juml_hdf5_read_rows(juml_hdf5_array *array, const juml_source *sourc
     lay_out(&self, columns);
     int descriptor = -1;
     int64_t offset = 0;
-    if (self.turned_axis < 0 && locate(array, &descriptor, &offset))
+    if (self.turned_axis < 0 && lies_as_in_memory(array) && locate(array, &descriptor, &offset))
         return read_plain(source, descriptor, offset + self.first_cell * array->cell_size,
                           rows * columns * array->cell_size, out);
 

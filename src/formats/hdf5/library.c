@@ -3,6 +3,8 @@
 #include "base/memory.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,8 +17,37 @@ void juml_hdf5_close(const hid_t *id)
 
 /* --- Errors --- */
 
+/* HDF5 loses some memory over a damaged file, and then complains as it shuts down unless printing is off. It
+ * shuts down at MPI_Finalize() or at exit, whose hooks both run last first. */
+static void silence_for_good(void)
+{
+    static atomic_flag done = ATOMIC_FLAG_INIT; /* a second call would start HDF5 again */
+    if (!atomic_flag_test_and_set(&done))
+        H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+static int silence_at_finalize(MPI_Comm comm, int key, void *value, void *user)
+{
+    (void)comm, (void)key, (void)value, (void)user;
+    silence_for_good();
+    return MPI_SUCCESS;
+}
+
+static void hook_shutdown(void)
+{
+    int key = MPI_KEYVAL_INVALID;
+    H5open();
+    (void)atexit(silence_for_good);
+    if (MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, silence_at_finalize, &key, NULL) == MPI_SUCCESS) {
+        MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+        MPI_Comm_free_keyval(&key);
+    }
+}
+
 juml_hdf5_printer juml_hdf5_silence(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, hook_shutdown);
     juml_hdf5_printer printer = {.is_v2 = 1};
 #ifndef H5_NO_DEPRECATED_SYMBOLS
     if (H5Eauto_is_v2(H5E_DEFAULT, &printer.is_v2) >= 0 && !printer.is_v2) {
@@ -168,6 +199,8 @@ static hid_t create_image(void **kept)
     JUML_SCOPED_ID creation = H5Pcreate(H5P_FILE_CREATE);
     if (H5Pset_fapl_core(access, IMAGE_STEP, false) < 0 || choose_layout(access) < 0 ||
         H5Pset_file_image_callbacks(access, &callbacks) < 0 || H5Pset_obj_track_times(creation, false) < 0)
+        return H5I_INVALID_HID;
+    if (H5Pset_meta_block_size(access, 0) < 0 || H5Pset_small_data_block_size(access, 0) < 0) /* no slack */
         return H5I_INVALID_HID;
     return H5Fcreate(no_file, H5F_ACC_EXCL, creation, access);
 }
