@@ -98,6 +98,15 @@ int64_t juml_cells_width(const juml_cells *cells)
     return width;
 }
 
+int64_t juml_cells_count(const juml_cells *cells, int forms)
+{
+    int64_t count = 0;
+    juml_number number;
+    for (int64_t i = 0; i < cells->count; i++)
+        count += juml_form_in(juml_number_read(cells->items[i], &number), forms);
+    return count;
+}
+
 /* Apostrophes that the text has already count too, or reading would take one of them off. */
 bool juml_text_needs_guard(const char *text)
 {

@@ -3,6 +3,7 @@
 #define JUML_FORMATS_TABLE_CELLS_H
 
 #include "formats/table/lines.h"
+#include "formats/table/numbers.h"
 
 /* Zeroed, it is empty. The cells lie in the row's own text. */
 typedef struct juml_cells {
@@ -16,6 +17,9 @@ juml_status juml_cells_split(juml_cells *cells, const juml_line *row, char separ
 
 /* The count without the empty cells at the end. */
 int64_t juml_cells_width(const juml_cells *cells);
+
+/* How many of the cells have one of the forms. */
+int64_t juml_cells_count(const juml_cells *cells, int forms);
 
 /* Whether a row suits a table of so many columns. It may end in spare separators. */
 static inline bool juml_cells_fit(const juml_cells *cells, int64_t columns)

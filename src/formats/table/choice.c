@@ -95,12 +95,15 @@ static const char *explain_mark(const juml_choice *choice, juml_form form)
            "thousands separators";
 }
 
-static const char *explain_word(const juml_table *table, const juml_tally *column, int64_t row)
+static const char *explain_word(const juml_table *table, const juml_tally *column, int64_t row,
+                                juml_form form)
 {
     if (!juml_tally_is_numeric(column))
         return "is text, and a column of text can only be read by itself; leave it out";
     if (row == 0 && table->header.count == 0)
-        return "is not a number; correct it, or use --header yes if this line names the columns";
+        return "is not a plain number; correct it, or use --header yes if this line names the columns";
+    if (form == JUML_FORM_DECORATED)
+        return "is not a plain number; save it like -1234.5, without thousands separators or other signs";
     if (row == 0)
         return "is not a number; correct it, or start the line with '# ' if it holds units or more names";
     return "is not a number; correct it, write NA if it is missing, or leave the column out";
@@ -109,12 +112,9 @@ static const char *explain_word(const juml_table *table, const juml_tally *colum
 juml_status juml_choice_refuse(const juml_table *table, const juml_choice *choice, int64_t index,
                                juml_mark row, const char *cell, juml_form form)
 {
-    const char *why =
-        "is not a plain number; save it like -1234.5, without thousands separators or other signs";
-    if (juml_form_in(form, JUML_NUMBERS))
-        why = explain_mark(choice, form);
-    else if (form == JUML_FORM_WORD)
-        why = explain_word(table, &choice->tallies[index], row.row);
+    const char *why = juml_form_in(form, JUML_NUMBERS)
+                          ? explain_mark(choice, form)
+                          : explain_word(table, &choice->tallies[index], row.row, form);
     return juml_fail(JUML_ERROR_DATA, "%s, line %" PRId64 ", column %s: '%.60s' %s", table->path, row.line,
                      juml_columns_label(table, choice->columns.items[index]).text, cell, why);
 }

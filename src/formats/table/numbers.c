@@ -191,6 +191,8 @@ static juml_form form_of_other(const char *cell)
     static const char *const missing[] = {"na", "nan", "-nan", "n/a", "#n/a", "<na>", "null"};
     if (*cell == '\0')
         return JUML_FORM_EMPTY;
+    if (strcmp(cell, "Na") == 0) /* sodium */
+        return JUML_FORM_WORD;
     for (int i = 0; i < JUML_LENGTH(missing); i++)
         if (spells(cell, missing[i]))
             return JUML_FORM_MISSING;

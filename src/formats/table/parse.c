@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <omp.h>
+#include <strings.h>
 
 /* What the threads share. They take turns to read the next span, and parse their spans side by side. */
 typedef struct job {
@@ -64,6 +65,15 @@ static juml_status intern(juml_names *dictionary, const char *word, const char *
     return JUML_OK;
 }
 
+static bool announces_total(const char *cell)
+{
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
+    for (int i = 0; i < JUML_LENGTH(words); i++)
+        if (strcasecmp(cell, words[i]) == 0)
+            return true;
+    return false;
+}
+
 static juml_status parse_row(const job *shared, worker *self, const juml_line *lines, juml_mark row)
 {
     const juml_table *table = shared->table;
@@ -71,6 +81,8 @@ static juml_status parse_row(const job *shared, worker *self, const juml_line *l
     JUML_TRY(juml_cells_split(&self->cells, lines, table->dialect.separator));
     if (self->cells.bad_quote || !juml_cells_fit(&self->cells, table->columns))
         return refuse_shape(table, &self->cells, row.line);
+    if (row.row == table->rows - 1)
+        shared->parsed->ends_in_total = announces_total(self->cells.items[0]);
 
     void *values = shared->parsed->values;
     int64_t place = (row.row - shared->first) * choice->width;

@@ -9,6 +9,7 @@ typedef struct juml_parsed {
     void *values;             /* doubles, 64-bit integers or pointers to text, as the choice says */
     juml_names *dictionaries; /* own the text */
     int threads;
+    bool ends_in_total; /* the last row of the table is among these, and looks like a spreadsheet's sums */
 } juml_parsed;
 
 /* Local. Replaces `parsed` with the kept cells of the rows, and the choice's tallies with those of the rows.

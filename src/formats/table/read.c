@@ -5,7 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 
-enum { BLOCK_BYTES = 256 << 10, GUESS_ROWS = 200 };
+enum { BLOCK_BYTES = 256 << 10, GUESS_ROWS = 200, NAMES_SHOWN = 12 };
 
 typedef struct reader {
     juml_table table;
@@ -50,8 +50,9 @@ static juml_status find_rows(juml_table *table, const juml_names *names, int64_t
 static juml_status make_name(reader *self, const juml_names *names)
 {
     JUML_TRY(juml_format(&self->name, "%s", self->table.path));
-    for (int64_t i = 0; i < names->count; i++)
-        JUML_TRY(juml_format(&self->name, "%s%c%s", self->name, i ? ',' : ':', names->items[i]));
+    for (int64_t i = 0; i < juml_min(names->count, NAMES_SHOWN + 1); i++)
+        JUML_TRY(juml_format(&self->name, "%s%c%s", self->name, i ? ',' : ':',
+                             i < NAMES_SHOWN ? names->items[i] : "..."));
     return JUML_OK;
 }
 
@@ -96,6 +97,18 @@ static juml_status parse(reader *self)
     return parse_share(self);
 }
 
+static juml_status warn_of_total(const reader *self)
+{
+    int found = self->parsed.ends_in_total;
+    JUML_TRY(juml_comm_allreduce(&self->table.context->comm, &found, 1, MPI_INT, MPI_MAX));
+    if (found)
+        juml_warn(
+            self->table.context,
+            "%s: the last row looks like totals but is read as data; start it with '# ' to leave it out",
+            self->table.path);
+    return JUML_OK;
+}
+
 static juml_status make_source(reader *self, juml_source **source)
 {
     const juml_table *table = &self->table;
@@ -124,6 +137,7 @@ static juml_status read_table(reader *self, const juml_names *names, int64_t blo
     JUML_TRY(juml_choice_begin(&self->table, names, &self->choice));
     JUML_TRY(parse(self));
     JUML_TRY(juml_choice_review(&self->table, &self->choice));
+    JUML_TRY(warn_of_total(self));
     return make_source(self, source);
 }
 

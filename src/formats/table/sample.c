@@ -9,8 +9,9 @@ enum { USUAL_BYTES = 256 << 10, FEWEST_LINES = 8 };
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-juml_form juml_sample_form(const juml_cells *cells, int64_t column, double *value)
+juml_form juml_sample_form(const juml_sample *sample, int64_t row, int64_t column, double *value)
 {
+    const juml_cells *cells = &sample->rows[row].cells;
     char none[] = "";
     juml_number number;
     const juml_form form = juml_number_read(column < cells->count ? cells->items[column] : none, &number);
@@ -19,12 +20,10 @@ juml_form juml_sample_form(const juml_cells *cells, int64_t column, double *valu
     return form;
 }
 
-int64_t juml_sample_count(const juml_cells *cells, int forms)
+/* The rows from this one on lie below any titles and header, and show what the data is like. */
+static int64_t middle_of(const juml_sample *sample)
 {
-    int64_t count = 0;
-    for (int64_t column = 0; column < cells->count; column++)
-        count += juml_form_in(juml_sample_form(cells, column, NULL), forms);
-    return count;
+    return sample->count / 2;
 }
 
 static bool has_enough(const juml_sample *sample, int64_t lines)
@@ -78,7 +77,7 @@ static int64_t usual_columns(const juml_sample *sample)
 {
     const juml_sample_row *rows = sample->rows;
     int64_t usual = 0;
-    for (int64_t i = juml_sample_middle(sample), most = 0; i < sample->count; i++) {
+    for (int64_t i = middle_of(sample), most = 0; i < sample->count; i++) {
         int64_t alike = 0;
         for (int64_t j = 0; j < sample->count; j++)
             alike += rows[j].cells.count == rows[i].cells.count;
@@ -87,7 +86,7 @@ static int64_t usual_columns(const juml_sample *sample)
             usual = rows[i].cells.count;
         }
     }
-    int64_t columns = sample->count > 0;
+    int64_t columns = 1;
     for (int64_t i = 0; i < sample->count; i++)
         if (rows[i].cells.count == usual)
             columns = juml_max(columns, juml_cells_width(&rows[i].cells));
@@ -104,16 +103,17 @@ static juml_status split(juml_sample *sample, char separator)
         const juml_dialect dialect = {separator, sample->count == 0 && !sample->all_hashes};
         juml_sample_row *row = &sample->rows[sample->count];
         row->start = (juml_mark){cursor.text - sample->copy, cursor.line, 0};
-        row->quoted = *cursor.text == '"';
         juml_line lines;
         const juml_line_kind kind = juml_cursor_next(&cursor, dialect, &lines);
         row->end = (juml_mark){cursor.text - sample->copy, cursor.line, 0};
         if (kind == JUML_LINE_COMMENT && sample->count == 0)
             JUML_TRY(keep_comment(sample, lines));
         if (kind == JUML_LINE_ROW) {
+            row->starts_quoted = lines.text[0] == '"';
+            row->ends_quoted = lines.text[lines.length - 1] == '"';
             JUML_TRY(juml_cells_split(&row->cells, &lines, separator));
-            sample->count +=
-                !row->cells.bad_quote || *cursor.text || sample->count == 0; /* or it was cut off */
+            const bool cut_off = row->cells.bad_quote && !*cursor.text && sample->count > 0;
+            sample->count += !cut_off;
         }
     }
     sample->columns = usual_columns(sample);
@@ -127,16 +127,15 @@ static merit merit_of_row(const juml_cells *cells)
 {
     if (cells->count < 2)
         return ONE_CELL;
-    const int64_t numbers = juml_sample_count(cells, JUML_NUMBERS);
-    if (numbers == 0)
+    if (juml_cells_count(cells, JUML_NUMERALS) == 0)
         return ONLY_WORDS;
-    return numbers + juml_sample_count(cells, JUML_ABSENT) < cells->count ? SOME_NUMBERS : ONLY_NUMBERS;
+    return juml_cells_count(cells, JUML_NUMBERS | JUML_ABSENT) < cells->count ? SOME_NUMBERS : ONLY_NUMBERS;
 }
 
 static merit merit_of_split(const juml_sample *sample)
 {
     int64_t rows[ONLY_NUMBERS + 1] = {0};
-    const int64_t middle = juml_sample_middle(sample);
+    const int64_t middle = middle_of(sample);
     for (int64_t i = middle; i < sample->count; i++)
         rows[merit_of_row(&sample->rows[i].cells)]++;
     int median = ONLY_NUMBERS;
@@ -153,7 +152,7 @@ static bool spaces_separate(const juml_sample *sample, merit own, merit best, co
             (sample->columns > 2 || !juml_has_ending(path, ".csv .tsv .csv.gz .tsv.gz")));
 }
 
-/* Among equals the one that is rarer within cells wins. */
+/* Among equals the one that is rarer within cells wins. Only quotes let a comma play both parts. */
 static juml_status find_separator(juml_sample *sample, const char *path, char decimal, char *separator)
 {
     *separator = decimal == ',' ? ';' : ',';
@@ -163,12 +162,27 @@ static juml_status find_separator(juml_sample *sample, const char *path, char de
             continue;
         JUML_TRY(split(sample, *next));
         const merit own = merit_of_split(sample);
-        const bool is_decimal =
-            *next == decimal && !sample->rows[sample->count / 2].quoted && sample->columns <= 2;
+        const bool is_decimal = *next == decimal && !strchr(sample->top, '"');
         if (own > best && !is_decimal && (*next != ' ' || spaces_separate(sample, own, best, path))) {
             best = own;
             *separator = *next;
         }
+    }
+    return JUML_OK;
+}
+
+static juml_status find_numeric_columns(juml_sample *sample)
+{
+    JUML_TRY(JUML_NEW(sample->numeric, sample->columns));
+    bool fits[JUML_SAMPLE_ROWS] = {0};
+    for (int64_t row = 0; row < sample->count; row++)
+        fits[row] = juml_cells_fit(&sample->rows[row].cells, sample->columns);
+    for (int64_t column = 0; column < sample->columns; column++) {
+        juml_tally tally = {0};
+        for (int64_t row = middle_of(sample); row < sample->count; row++)
+            tally.cells[juml_sample_form(sample, row, column, NULL)] += fits[row];
+        sample->numeric[column] = juml_tally_is_numeric(&tally);
+        sample->numeric_columns += sample->numeric[column];
     }
     return JUML_OK;
 }
@@ -181,7 +195,13 @@ juml_status juml_sample_take(juml_sample *sample, juml_input *input, const juml_
         separator = options->separator;
     if (!separator)
         JUML_TRY(find_separator(sample, input->path, options->decimal, &separator));
-    return split(sample, separator);
+    JUML_TRY(split(sample, separator));
+    if (sample->count == 0)
+        return juml_fail(JUML_ERROR_DATA, "%s has no rows, only empty lines or comments", input->path);
+    if (sample->columns > JUML_MAX_CELLS)
+        return juml_fail(JUML_ERROR_DATA, "%s has more than %d columns, which is the limit for a table",
+                         input->path, JUML_MAX_CELLS);
+    return find_numeric_columns(sample);
 }
 
 void juml_sample_clear(juml_sample *sample)
@@ -189,6 +209,7 @@ void juml_sample_clear(juml_sample *sample)
     for (int i = 0; i < JUML_SAMPLE_ROWS; i++)
         free(sample->rows[i].cells.items);
     free(sample->comment.items);
+    free(sample->numeric);
     free(sample->top);
     free(sample->copy);
 }

@@ -9,12 +9,14 @@ enum { JUML_SAMPLE_ROWS = 200 };
 typedef struct juml_sample_row {
     juml_cells cells;
     juml_mark start, end;
-    bool quoted; /* it starts with a quote */
+    bool starts_quoted, ends_quoted;
 } juml_sample_row;
 
 typedef struct juml_sample {
     char separator;
-    int64_t columns; /* of the usual row; 0 if there are no rows */
+    int64_t columns; /* of the usual row */
+    bool *numeric;   /* for each, going by the lower half of the rows */
+    int64_t numeric_columns;
     juml_sample_row rows[JUML_SAMPLE_ROWS];
     int64_t count;
     juml_cells comment; /* the last one above the rows */
@@ -29,16 +31,7 @@ typedef struct juml_sample {
 juml_status juml_sample_take(juml_sample *sample, juml_input *input, const juml_open_options *options);
 void juml_sample_clear(juml_sample *sample);
 
-/* The rows from this one on lie below any titles and header, and show what the data is like. */
-static inline int64_t juml_sample_middle(const juml_sample *sample)
-{
-    return sample->count / 2;
-}
-
 /* Cells past the end of the row are empty. `value` may be NULL. */
-juml_form juml_sample_form(const juml_cells *cells, int64_t column, double *value);
-
-/* How many of a row's cells have one of the forms. */
-int64_t juml_sample_count(const juml_cells *cells, int forms);
+juml_form juml_sample_form(const juml_sample *sample, int64_t row, int64_t column, double *value);
 
 #endif
