@@ -175,11 +175,11 @@ static void work(job *shared, juml_tally *sums)
     free(self.tallies);
 }
 
-/* The span that holds the row, or the end for one past the last. */
+/* The span that holds the row. */
 static int64_t span_of(const juml_table *table, int64_t row)
 {
     int64_t span = 0;
-    while (span < table->spans && table->marks[span + 1].row <= row)
+    while (table->marks[span + 1].row <= row)
         span++;
     return span;
 }
@@ -189,10 +189,10 @@ juml_status juml_table_parse(juml_table *table, juml_choice *choice, int64_t fir
 {
     job shared = {.table = table, .choice = choice, .parsed = parsed, .first = first, .end = first + rows};
     shared.next_span = rows > 0 ? span_of(table, first) : table->spans;
+    const int64_t spans = rows > 0 ? span_of(table, shared.end - 1) - shared.next_span + 1 : 1;
     shared.failed_span = INT64_MAX;
     juml_parsed_clear(parsed);
-    parsed->threads =
-        (int)juml_min(table->context->threads, span_of(table, shared.end) - span_of(table, first) + 1);
+    parsed->threads = (int)juml_min(table->context->threads, spans);
     JUML_TRY(JUML_NEW(parsed->dictionaries, parsed->threads));
     parsed->values = juml_allocate(rows * choice->width, sizeof(double));
     if (!parsed->values)

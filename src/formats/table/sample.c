@@ -121,12 +121,12 @@ static juml_status split(juml_sample *sample, char separator)
 }
 
 /* What a separator makes of most rows. */
-typedef enum merit { ONE_CELL, ONLY_WORDS, SOME_NUMBERS, ONLY_NUMBERS } merit;
+typedef enum merit { NO_TABLE, ONLY_WORDS, SOME_NUMBERS, ONLY_NUMBERS } merit;
 
-static merit merit_of_row(const juml_cells *cells)
+static merit merit_of_row(const juml_cells *cells, int64_t columns)
 {
-    if (cells->count < 2)
-        return ONE_CELL;
+    if (cells->count < 2 || !juml_cells_fit(cells, columns))
+        return NO_TABLE;
     if (juml_cells_count(cells, JUML_NUMERALS) == 0)
         return ONLY_WORDS;
     return juml_cells_count(cells, JUML_NUMBERS | JUML_ABSENT) < cells->count ? SOME_NUMBERS : ONLY_NUMBERS;
@@ -137,18 +137,18 @@ static merit merit_of_split(const juml_sample *sample)
     int64_t rows[ONLY_NUMBERS + 1] = {0};
     const int64_t middle = middle_of(sample);
     for (int64_t i = middle; i < sample->count; i++)
-        rows[merit_of_row(&sample->rows[i].cells)]++;
+        rows[merit_of_row(&sample->rows[i].cells, sample->columns)]++;
     int median = ONLY_NUMBERS;
-    for (int64_t better = rows[median]; median > ONE_CELL && 2 * better < sample->count - middle;)
+    for (int64_t better = rows[median]; median > NO_TABLE && 2 * better < sample->count - middle;)
         better += rows[--median];
-    return sample->count > 0 ? (merit)median : ONE_CELL;
+    return sample->count > 0 ? (merit)median : NO_TABLE;
 }
 
 /* Spaces also stand within text, so they need better evidence. "class 1" in a CSV file is one cell. */
 static bool spaces_separate(const juml_sample *sample, merit own, merit best, const char *path)
 {
     return own == ONLY_NUMBERS ||
-           (own == SOME_NUMBERS && best == ONE_CELL &&
+           (own == SOME_NUMBERS && best == NO_TABLE &&
             (sample->columns > 2 || !juml_has_ending(path, ".csv .tsv .csv.gz .tsv.gz")));
 }
 
@@ -156,7 +156,7 @@ static bool spaces_separate(const juml_sample *sample, merit own, merit best, co
 static juml_status find_separator(juml_sample *sample, const char *path, char decimal, char *separator)
 {
     *separator = decimal == ',' ? ';' : ',';
-    merit best = ONE_CELL;
+    merit best = NO_TABLE;
     for (const char *next = "\t;|, "; *next; next++) {
         if (!strchr(sample->top, *next))
             continue;

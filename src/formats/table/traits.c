@@ -98,15 +98,19 @@ static bool is_regular(series numbers)
 /* One or two numbers make a pattern only as the sole integers above many rows. */
 bool juml_row_is_lone_series(const juml_sample *sample, int64_t row)
 {
-    const series numbers = series_of(sample, row);
-    bool only_regular = is_regular(numbers) && row + 1 < sample->count;
-    bool only_integers = counts_up(numbers) && row + MANY < sample->count &&
-                         count_above_numbers(sample, row, JUML_INTEGERS) == numbers.steps + 1;
+    const int64_t rows_below = sample->count - row - 1;
+    int64_t rising_below = 0;
+    int64_t integers_below = 0;
     for (int64_t below = row + 1; below < sample->count; below++) {
-        only_regular = only_regular && !is_regular(series_of(sample, below));
-        only_integers = only_integers && count_above_numbers(sample, below, JUML_INTEGERS) == 0;
+        const series others = series_of(sample, below);
+        rising_below += is_regular(others) || others.even == others.steps;
+        integers_below += count_above_numbers(sample, below, JUML_INTEGERS);
     }
-    return only_regular || only_integers;
+    const series numbers = series_of(sample, row);
+    if (is_regular(numbers) && 2 * rising_below < rows_below)
+        return true;
+    return counts_up(numbers) && rows_below >= MANY && integers_below == 0 &&
+           count_above_numbers(sample, row, JUML_INTEGERS) == numbers.steps + 1;
 }
 
 bool juml_row_is_default_of_pandas(const juml_sample *sample, int64_t row)

@@ -15,7 +15,7 @@ typedef struct juml_traits {
 
 juml_traits juml_traits_of(const juml_sample *sample, int64_t row);
 
-/* Numbers such as 1, 2, 3, or years, or wavelengths, in a pattern that no row below has. */
+/* Numbers such as 1, 2, 3, or years, or wavelengths, in a pattern that most rows below lack. */
 bool juml_row_is_lone_series(const juml_sample *sample, int64_t row);
 
 /* An empty cell and then 0, 1, 2: what pandas writes for an index and columns without names. */
