@@ -12,8 +12,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# Many ranks on the few cores of one host, also as root. The caller's own settings win.
+# Many ranks on the few cores of one host, also as root, for Open MPI 4. The caller's own settings win.
 MPI_SETTINGS = {
+    "OMP_WAIT_POLICY": "passive",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -21,12 +22,13 @@ MPI_SETTINGS = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
     "HWLOC_COMPONENTS": "-opencl,-gl",
     # A non-zero exit would otherwise add the launcher's banner and two seconds.
     "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
+if "OMPI_MCA_btl" not in os.environ:  # else CTest has chosen for the MPI at hand; Open MPI 5 fails with this
+    MPI_SETTINGS["OMPI_MCA_oob_tcp_if_include"] = "lo"
 
 
 @dataclass
