@@ -52,12 +52,12 @@ static void report_column(job *self, const juml_dataset *data, int64_t column,
                           const juml_column_statistics *statistics)
 {
     const char *name = juml_dataset_column_name(data, column);
-    report_append(self, "columns",
-                  json_pack("{so so so so so sI}", "name",
-                            name ? json_text(name) : json_sprintf("%" PRId64, column), "min",
-                            json_number(statistics->minimum), "max", json_number(statistics->maximum), "mean",
-                            json_number(statistics->mean), "std", json_number(statistics->deviation),
-                            "missing", (json_int_t)statistics->missing));
+    report_append(
+        self, "columns",
+        json_pack("{so so so so so so}", "name", name ? json_text(name) : json_sprintf("%" PRId64, column),
+                  "min", json_number(statistics->minimum), "max", json_number(statistics->maximum), "mean",
+                  json_number(statistics->mean), "std", json_number(statistics->deviation), "missing",
+                  statistics->missing < 0 ? json_null() : json_integer(statistics->missing)));
 }
 
 static juml_status describe_numbers(job *self, juml_dataset *data)
@@ -70,8 +70,10 @@ static juml_status describe_numbers(job *self, juml_dataset *data)
     return JUML_OK;
 }
 
-static void describe_text(job *self, const juml_dataset *data, int64_t missing)
+/* Missing values cannot be told from the rows that a condition leaves out. */
+static void describe_text(job *self, const juml_dataset *data, int64_t used_rows)
 {
+    const int64_t missing = argument(&self->arguments, FLAG_WHERE) ? -1 : juml_dataset_rows(data) - used_rows;
     report_column(self, data, 0, &(juml_column_statistics){NAN, NAN, NAN, NAN, missing});
     for (int64_t code = 0; juml_dataset_word(data, code); code++)
         report_append(self, "words", json_text(juml_dataset_word(data, code)));
@@ -96,7 +98,7 @@ static juml_status describe_data(job *self)
     report_samples(self, rows);
     if (!juml_dataset_word(data, 0))
         return describe_numbers(self, data);
-    describe_text(self, data, juml_dataset_rows(data) - rows);
+    describe_text(self, data, rows);
     return JUML_OK;
 }
 

@@ -41,6 +41,11 @@ static juml_status names_to_prefer(const job *self, const char **names)
 
 /* --- One part --- */
 
+static bool stacks(const job *self)
+{
+    return argument(&self->arguments, FLAG_STACK) != NULL;
+}
+
 /* The library calls a dataset "PATH:NAMES", which tells what it chose where the user named nothing. */
 static juml_status learn_names(address *opened, const juml_dataset *dataset)
 {
@@ -63,21 +68,14 @@ static juml_status open_part(job *self, part *piece, const juml_open_options *ho
     return outputs_spare(self, place);
 }
 
-/* The samples' part that part `index` of `other` goes with, row for row; NULL if they are cut differently. */
-static const part *counterpart(const job *self, const input *other, int index)
-{
-    const input *samples = self->inputs;
-    const bool paired = other->count == samples->count && !argument(&self->arguments, FLAG_STACK);
-    return paired ? &samples->parts[index] : NULL;
-}
-
 /* Where the samples are the cells of a grid, an array on that grid has a value, or a one-hot row, per cell.
  */
 static juml_status open_per_row(job *self, input *list, int index, juml_dataset **dataset)
 {
     part *piece = &list->parts[index];
-    const part *samples = counterpart(self, list, index);
-    const int64_t rows = samples ? samples->rows : juml_dataset_rows(self->inputs->dataset);
+    const input *samples = self->inputs;
+    const bool by_part = list->count > 1 && list->count == samples->count && !stacks(self);
+    const int64_t rows = by_part ? samples->parts[index].rows : juml_dataset_rows(samples->dataset);
     juml_open_options how = self->options.tables;
     JUML_TRY(open_part(self, piece, &how, dataset));
     const int64_t columns = juml_dataset_columns(*dataset);
@@ -88,10 +86,10 @@ static juml_status open_per_row(job *self, input *list, int index, juml_dataset 
         juml_dataset_destroy(*dataset);
         JUML_TRY(open_part(self, piece, &how, dataset));
     }
-    if (samples && list->count > 1 && piece->rows != rows)
+    if (by_part && piece->rows != rows)
         return juml_fail(JUML_ERROR_DATA,
                          "%s has %" PRId64 " rows, but %s has %" PRId64 "; they must match row for row",
-                         samples->address.path, rows, juml_dataset_name(*dataset), piece->rows);
+                         samples->parts[index].address.path, rows, juml_dataset_name(*dataset), piece->rows);
     return JUML_OK;
 }
 
@@ -118,13 +116,13 @@ static juml_status open_input(job *self, input *list)
 {
     if (list->count == 1)
         return open_parts(self, list, &list->dataset);
-    const bool stacks = list->role == ROLE_SAMPLES && argument(&self->arguments, FLAG_STACK);
+    const juml_join direction =
+        list->role == ROLE_SAMPLES && stacks(self) ? JUML_JOIN_COLUMNS : JUML_JOIN_ROWS;
     juml_dataset **datasets = NULL;
     JUML_TRY(POOL_NEW(datasets, list->count));
     juml_status status = open_parts(self, list, datasets);
     if (status == JUML_OK)
-        status = juml_dataset_join(datasets, list->count, stacks ? JUML_JOIN_COLUMNS : JUML_JOIN_ROWS,
-                                   &list->dataset);
+        status = juml_dataset_join(datasets, list->count, direction, &list->dataset);
     for (int i = 0; i < list->count; i++)
         juml_dataset_destroy(datasets[i]);
     return status;

@@ -46,10 +46,14 @@ void terminal_say(const char *kind, const char *message)
     (void)fflush(stderr);
 }
 
+/* A table that holds both the samples and the labels is opened twice, and would say the same twice. */
 static void warn(void *user, const char *message)
 {
     (void)user;
-    terminal_say("warning", message);
+    static char previous[BUFSIZ];
+    if (strcmp(message, previous) != 0)
+        terminal_say("warning", message);
+    (void)snprintf(previous, sizeof previous, "%s", message);
 }
 
 void terminal_attach(juml_context *context, bool shows_progress)

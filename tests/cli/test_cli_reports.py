@@ -65,6 +65,12 @@ def test_info_lists_the_words_of_a_column_of_text(juml):
     ]
 
 
+def test_info_does_not_count_filtered_words_as_missing(juml):
+    Path("in.csv").write_text("x,use\n1,crop\n2,\n3,soil\n")
+    assert juml("info", "in.csv:use", "--json").json["columns"][0]["missing"] == 1
+    assert juml("info", "in.csv:use", "--where", "x<3", "--json").json["columns"][0]["missing"] is None
+
+
 def test_info_shows_what_a_model_holds(juml):
     juml("fit", "gnb", "data/iris.csv", "--labels", "species", "--var-smoothing", 0.5, "--model", "m.h5")
     report = juml("info", "m.h5", "--json").json
@@ -95,6 +101,11 @@ def test_names_from_files_cannot_steer_a_terminal_or_break_the_json(juml):
         assert "höhe" in text
         assert r"a\x1b[2Jb" in text
         assert text.replace("\n", "").isprintable()
+
+
+def test_a_table_that_is_opened_twice_warns_once(juml):
+    Path("in.csv").write_text("My plots\n0.5,7,1\n1.5,6,1\n8.5,1,2\n9.5,2,2\n")
+    assert juml("fit", "gnb", "in.csv", "--labels", "2").stderr.count("skipped as a title") == 1
 
 
 def stderr_on_a_terminal(juml, *arguments):
