@@ -32,9 +32,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
-if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
-    add_subdirectory(cli)
-endif()
+add_subdirectory(cli)
 
 include(cmake/JumlTest.cmake)
 if(JUML_TESTS)

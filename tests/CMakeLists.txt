@@ -2,9 +2,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
     set(sanitizer_support sanitizers.c)
-    if(TARGET juml_cli)
-        target_sources(juml_cli PRIVATE ${sanitizer_support})
-    endif()
+    target_sources(juml_cli PRIVATE ${sanitizer_support})
 endif()
 
 function(add_test_program target source)

@@ -95,14 +95,4 @@ JUML_API void juml_test_check_near(double actual, double expected, double tolera
                                       __attribute__((unused)) fixture *self)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A failed assertion does not return, which the static analyser cannot see in cmocka's own. */
-#ifdef __clang_analyzer__
-#undef assert_true
-#undef assert_non_null
-#undef fail
-#define assert_true(condition) ((condition) ? (void)0 : __builtin_abort())
-#define assert_non_null(pointer) assert_true((pointer) != NULL)
-#define fail() __builtin_abort()
-#endif
-
 #endif

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Enough for every thread to have tiles, and a prime, so that shares differ. Faults need few. */
-enum { MANY_ROWS = 10007, FEW_ROWS = 61 };
+/* Enough to be worth several threads, and a prime, so that shares differ. Faults need few. */
+enum { MANY_ROWS = 14009, FEW_ROWS = 61 };
 
 typedef struct job {
     juml_inputs inputs;

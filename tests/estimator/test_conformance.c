@@ -1,4 +1,6 @@
 /* Every registered algorithm passes the conformance suite. */
+#include "context/context.h"
+
 #include <juml/test.h>
 
 #include <string.h>
@@ -19,8 +21,9 @@ JUML_TEST_ALL(every_algorithm_conforms)
     }
 }
 
-JUML_TEST_ALL(so_does_a_scaled_model_with_several_starts)
+JUML_TEST_ALL(so_does_a_scaled_model_with_several_starts_on_small_tiles)
 {
+    context->tile_rows = 1024;
     juml_test_conformance(context, "kmeans",
                           (const char *const[]){"n_clusters", "3", "max_iter", "2", "n_init", "2", "init",
                                                 "random", "scale", "standard", NULL});
