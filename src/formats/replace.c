@@ -49,7 +49,9 @@ juml_status juml_draft_begin(const juml_comm *comm, const char *path, juml_draft
     *draft = (juml_draft){.name = path, .descriptor = -1};
     if (comm->rank == 0)
         JUML_TRY(create(draft));
-    return juml_comm_broadcast(comm, draft->path, sizeof draft->path, 0);
+    JUML_TRY(juml_comm_broadcast(comm, draft->path, sizeof draft->path, 0));
+    draft->is_shared = true;
+    return JUML_OK;
 }
 
 static juml_status open_draft(juml_draft *draft)
@@ -111,14 +113,24 @@ static juml_status close_draft(juml_draft *draft, juml_status status)
     return status;
 }
 
+/* The others wait, since a launcher kills rank 0 as soon as one of them exits with the failure. */
+static void discard(const juml_comm *comm, const juml_draft *draft)
+{
+    if (comm->rank == 0 && *draft->path)
+        unlink(draft->path);
+    if (draft->is_shared)
+        MPI_Barrier(comm->mpi);
+}
+
 juml_status juml_draft_end(const juml_comm *comm, juml_draft *draft, juml_status status)
 {
     status = juml_comm_agree(comm, close_draft(draft, status));
     if (comm->rank == 0 && status == JUML_OK && rename(draft->path, draft->target) != 0)
         status = cannot_write(draft, errno);
-    if (comm->rank == 0 && status != JUML_OK && *draft->path)
-        unlink(draft->path);
-    return juml_comm_agree(comm, status);
+    status = juml_comm_agree(comm, status);
+    if (status != JUML_OK)
+        discard(comm, draft);
+    return status;
 }
 
 juml_status juml_draft_check(const juml_comm *comm, const char *path, bool *exists)
@@ -128,8 +140,7 @@ juml_status juml_draft_check(const juml_comm *comm, const char *path, bool *exis
     if (status == JUML_OK)
         status = open_draft(&draft);
     status = juml_comm_agree(comm, close_draft(&draft, status));
-    if (comm->rank == 0 && *draft.path)
-        unlink(draft.path);
+    discard(comm, &draft);
     JUML_TRY(status);
     *exists = access(path, F_OK) == 0;
     return juml_comm_broadcast(comm, exists, sizeof *exists, 0);

@@ -15,6 +15,7 @@ typedef struct juml_draft {
     char target[PATH_MAX]; /* on rank 0, with links followed */
     char path[PATH_MAX];   /* of the draft; empty if there is none */
     int descriptor;        /* -1 until this rank writes */
+    bool is_shared;        /* all ranks have begun it, and so will end it */
 } juml_draft;
 
 /* COLLECTIVE. Makes an empty draft. juml_draft_end() must follow, whatever this returns. */
