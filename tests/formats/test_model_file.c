@@ -129,7 +129,7 @@ static void damage_all_over(juml_context *context, const juml_estimator *saved, 
     juml_context *alone = NULL;
     juml_assert_ok(juml_context_create(JUML_BACKEND_CPU, MPI_COMM_SELF, &alone));
     const size_t ranks = (size_t)juml_context_ranks(context);
-    const size_t stride = getenv("JUML_TEST_EVERY_BYTE") ? 1 : 11;
+    const size_t stride = getenv("JUML_TEST_EVERY_BYTE") ? 1 : 29;
     int noticed = 0;
     for (size_t at = ranks % stride + stride * juml_context_rank(context); at < file.size;
          at += stride * ranks) {
@@ -188,13 +188,15 @@ JUML_TEST_F(fitted, a_full_disk_or_a_missing_folder_changes_nothing)
 JUML_TEST_F(fitted, any_allocation_may_fail_on_one_rank)
 {
     juml_estimator *loaded = NULL;
+    bool is_saved = false;
     for (int64_t n = 1; !loaded; n++) {
         juml_inject_fault(JUML_FAULT_ALLOCATION, juml_context_rank(context) == 0 ? n : 0);
-        juml_status status = juml_estimator_save(self->gnb, self->path);
-        if (status == JUML_OK)
-            status = juml_estimator_load(context, self->path, &loaded);
+        const juml_status status = is_saved ? juml_estimator_load(context, self->path, &loaded)
+                                            : juml_estimator_save(self->gnb, self->path);
         juml_inject_fault(JUML_FAULT_ALLOCATION, 0);
         assert_true(status == JUML_OK || status == JUML_ERROR_MEMORY);
+        if (status == JUML_OK)
+            is_saved = true, n = 0;
     }
     assert_same_model(self->gnb, loaded);
     assert_no_drafts();

@@ -248,8 +248,8 @@ static bool find_chunk(const juml_hdf5_array *array, int64_t *chunk)
     JUML_SCOPED_ID creation = H5Dget_create_plist(array->dataset);
     hsize_t lengths[H5S_MAX_RANK] = {0};
     const bool chunked = H5Pget_chunk(creation, array->axes, lengths) == array->axes;
-    for (int axis = 0; axis < array->axes; axis++)
-        chunk[axis] = chunked ? juml_max((int64_t)lengths[axis], 1) : 1;
+    for (int axis = 0; axis < H5S_MAX_RANK; axis++)
+        chunk[axis] = juml_max((int64_t)lengths[axis], 1);
     return chunked;
 }
 

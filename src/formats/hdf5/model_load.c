@@ -113,7 +113,7 @@ static juml_status get_parameters(hid_t parent, juml_settings *settings)
         juml_names text = {0};
         status = get_texts(group, name, 0, 1, &text);
         if (status == JUML_OK)
-            status = juml_settings_set(settings, name, text.items[0]);
+            status = juml_settings_set(settings, name, juml_names_at(&text, 0));
         juml_names_clear(&text);
     }
     return status;
