@@ -1,0 +1,34 @@
+#include "../scope.h"
+
+JUML_TEST_F(scope, a_confusion_matrix_has_the_classes_of_both_sides)
+{
+    juml_dataset *truth = TEXT("crop", "crop", "soil", "soil", "water", "");
+    juml_dataset *guess = TEXT("crop", "soil", "soil", "soil", "urban", "ice");
+    juml_confusion *confusion = NULL;
+    juml_assert_ok(juml_confusion_create(truth, guess, &confusion));
+    assert_int_equal(juml_confusion_rows(confusion), 5);
+    assert_int_equal(juml_confusion_classes(confusion), 4);
+    assert_string_equal(juml_confusion_class_name(confusion, 2), "urban");
+    assert_all(LIST(juml_confusion_at(confusion, 0, 1), juml_confusion_at(confusion, 1, 0),
+                    juml_confusion_at(confusion, 3, 2)),
+               1, 0, 1);
+    assert_all_near(LIST(juml_confusion_accuracy(confusion), juml_confusion_kappa(confusion)), 1e-15, 0.6,
+                    7.0 / 17);
+    juml_confusion_destroy(confusion);
+    juml_assert_fails(juml_confusion_create(truth, COLUMN(1, 1, 2, 2, 3, 3), &confusion), JUML_ERROR_DATA,
+                      "text cannot");
+}
+
+JUML_TEST_ALL_F(scope, accuracy_goes_by_the_weights_of_the_samples)
+{
+    juml_dataset *x = COLUMN(0, 1, 10, 11);
+    juml_estimator *gnb = fitted(ESTIMATOR("gnb"), x, COLUMN_OF(JUML_UINT8, 3, 3, 4, 4));
+    juml_dataset *truth = COLUMN(3, 4, 4, 99);
+    double score = 0;
+    juml_assert_ok(juml_score(gnb, x, truth, &score));
+    assert_true(score == 0.5);
+    juml_dataset *weights = COLUMN(5, 0.5, 2, 0.5);
+    juml_assert_ok(juml_dataset_weigh(x, weights, place(self)));
+    juml_assert_ok(juml_score(gnb, latest(self), truth, &score));
+    assert_true(score == 0.875);
+}
