@@ -69,6 +69,14 @@ def test_statlog_landsat(juml):
         assert [*name.split(), *map(str, row)] in lines
 
 
+def test_statlog_landsat_as_it_is_published(juml, real_data):
+    """Its header is made of numbers, and that of the training rows has one of them twice."""
+    flags = ["--header", "yes", "--labels", "37"]
+    juml("fit", "gnb", real_data / "landcover/sat.trn", *flags, "--model", "m.h5")
+    report = juml("score", "m.h5", real_data / "landcover/sat.tst", *flags, "--json").json
+    assert np.trace(report["confusion"]) == 1593
+
+
 def test_what_the_original_juml_finds_in_iris(juml):
     x, y = load_iris(return_X_y=True)
     x[[34, 37]] = [4.9, 3.1, 1.5, 0.1]

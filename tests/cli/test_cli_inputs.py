@@ -58,6 +58,16 @@ def test_a_model_finds_its_columns_by_name(juml):
     assert read("out.h5", "labels").tolist() == [2, 1]
 
 
+@pytest.mark.parametrize(("fitted_header", "new_header"), [("a,a,y\n", "a,b,y\n"), ('"1","2","y"\n', "")])
+def test_ambiguous_feature_names_do_not_pick_columns(juml, fitted_header, new_header):
+    rows = "5.5,10,1\n6,11,1\n5.5,0,2\n6,1,2\n"
+    Path("train.csv").write_text(fitted_header + rows)
+    Path("new.csv").write_text(new_header + rows)
+    juml("fit", "gnb", "train.csv", "--labels", "y", "--model", "m.h5")
+    report = juml("score", "m.h5", "new.csv", "--labels", "2", "--json").json
+    assert report["confusion"] == [[2, 0], [0, 2]]
+
+
 def test_starts_find_the_samples_columns_by_name(juml):
     Path("in.csv").write_text("a,b\n0,10\n10,0\n")
     Path("start.csv").write_text("b,a\n9,1\n2,8\n")
