@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-COMMAND = re.compile(r"(mpirun .*? )?(\S*/)?juml ")
+COMMAND = re.compile(r"(mpirun .*? )?(\S*/)?juml |cmp ")
 
 
 def commands_of(page):
-    """The juml commands in a page's ```sh blocks."""
+    """The juml and cmp commands in a page's ```sh blocks."""
     blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     lines = "".join(blocks).replace("\\\n", " ").splitlines()
     return [line for line in lines if COMMAND.match(line)]

@@ -42,3 +42,11 @@ def test_an_outside_test_passes_on_each_rank_count(juml, application):
 
 def test_the_static_library_links(juml, application):
     assert re.fullmatch(r"\d+\.\d+\.\d+\n", juml.run([application / "version"], env=NO_LEAK_CHECK).stdout)
+
+
+def test_the_example_clusters_as_the_command_does(juml, application, tmp_path):
+    iris = APPLICATION.parents[2] / "data/iris.csv"
+    juml("fit", "kmeans", iris, "-k", "3", "--output", f"{tmp_path}/command.h5:labels")
+    example = [application / "cluster", iris, "3", tmp_path / "example.h5"]
+    juml.run([*juml.launcher, "-n", "2", *example], env=NO_LEAK_CHECK)
+    assert (tmp_path / "example.h5").read_bytes() == (tmp_path / "command.h5").read_bytes()

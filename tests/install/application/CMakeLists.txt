@@ -11,3 +11,6 @@ juml_add_mpi_test(rows RANKS 1 3)
 
 add_executable(version version.c)
 target_link_libraries(version PRIVATE juml::juml_static)
+
+add_executable(cluster ../../../examples/cluster.c)
+target_link_libraries(cluster PRIVATE juml::juml)
