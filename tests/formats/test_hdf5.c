@@ -128,9 +128,10 @@ JUML_TEST(arrays_of_several_tiles)
     const array arrays[] = {{2, {600001, 4}, {0}, 1, false},
                             {3, {70, 130, 131}, {0}, 0, false},
                             {3, {33, 70, 90}, {2, 3, 7}, 1, true},
+                            {3, {9000, 2, 5}, {2100, 1, 2}, 2, false},
                             {2, {3, 400001}, {2, 70000}, 1, false}};
     juml_assert_ok(juml_context_set_threads(context, 2));
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 5; i++)
         check_array(context, juml_test_path("x.h5"), &arrays[i], i);
 }
 

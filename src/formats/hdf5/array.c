@@ -13,6 +13,8 @@ enum {
     PIECE_BYTES = 4 << 20, /* of a tile, unless a chunk is larger, and the least for a thread to read */
     TILE_CHUNKS = 1024,    /* HDF5 spends kilobytes on each chunk in one call */
     TURN_BLOCK = 64,       /* the side of a square of cells that stays in the cache while it is transposed */
+    SHORT_LINE = 32,
+    LARGE_CHUNK = 2048, /* cells that repay a call to HDF5 */
     CACHE_SLOTS = 10007
 };
 
@@ -118,53 +120,78 @@ static int64_t cells_after(const reading *self, const int64_t *count, int axis)
     return cells;
 }
 
-static inline void spread(const char *from, char *to, int64_t count, int64_t stride, size_t size)
+/* Cells along one axis, and how many cells apart they lie in the tile and in the matrix. */
+typedef struct line {
+    int axis;
+    int64_t count, from_stride, to_stride;
+} line;
+
+static line line_along(const reading *self, const box *tile, int axis)
 {
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * stride * size, from + i * size, size);
+    if (axis < 0)
+        return (line){.axis = axis, .count = 1};
+    return (line){axis, tile->count[axis], cells_after(self, tile->count, axis), self->stride[axis]};
+}
+
+/* The last axis if it is long enough to repay a call, or else the longest. */
+static line inner_line(const reading *self, const box *tile)
+{
+    int best = self->array->axes - 1;
+    for (int axis = best - 1; axis >= 0 && tile->count[best] < SHORT_LINE; axis--)
+        if (axis != self->turned_axis && tile->count[axis] > tile->count[best])
+            best = axis;
+    return line_along(self, tile, best);
+}
+
+static inline void spread(const char *from, char *to, line run, size_t size)
+{
+    for (int64_t i = 0; i < run.count; i++)
+        memcpy(to + i * run.to_stride * size, from + i * run.from_stride * size, size);
 }
 
 /* With a constant size, each copy is one move. */
-static void copy_run(const char *from, char *to, int64_t count, int64_t stride, int64_t size)
+static void copy_run(const char *from, char *to, line run, int64_t size)
 {
-    if (stride == 1)
-        memcpy(to, from, (size_t)(count * size));
+    if (run.from_stride == 1 && run.to_stride == 1)
+        memcpy(to, from, (size_t)(run.count * size));
     else if (size == 1)
-        spread(from, to, count, stride, 1);
+        spread(from, to, run, 1);
     else if (size == 2)
-        spread(from, to, count, stride, 2);
+        spread(from, to, run, 2);
     else if (size == 4)
-        spread(from, to, count, stride, 4);
+        spread(from, to, run, 4);
+    else if (size == 8)
+        spread(from, to, run, 8);
     else
-        spread(from, to, count, stride, (size_t)size);
+        spread(from, to, run, (size_t)size);
 }
 
-/* Copies a line along the last axis, for all the features of a turned axis at once. */
-static void scatter_line(const reading *self, const box *tile, const char *from, char *to)
+/* Copies the inner line, for all the features of a turned axis at once. */
+static void scatter_line(const reading *self, const box *tile, line inner, const char *from, char *to)
 {
-    const int last = self->array->axes - 1;
     const int64_t size = self->array->cell_size;
-    const bool turned = self->turned_axis >= 0;
-    const int64_t features = turned ? tile->count[self->turned_axis] : 1;
-    const int64_t apart = turned ? cells_after(self, tile->count, self->turned_axis) : 0;
-    const int64_t step = turned ? TURN_BLOCK : tile->count[last];
-    for (int64_t i = 0; i < tile->count[last]; i += step)
-        for (int64_t feature = 0; feature < features; feature++)
-            copy_run(from + (feature * apart + i) * size, to + (i * self->stride[last] + feature) * size,
-                     juml_min(step, tile->count[last] - i), self->stride[last], size);
+    const line features = line_along(self, tile, self->turned_axis);
+    const int64_t step = features.count > 1 ? TURN_BLOCK : inner.count;
+    line run = inner;
+    for (int64_t i = 0; i < inner.count; i += step) {
+        run.count = juml_min(step, inner.count - i);
+        for (int64_t f = 0; f < features.count; f++)
+            copy_run(from + (i * inner.from_stride + f * features.from_stride) * size,
+                     to + (i * inner.to_stride + f) * size, run, size);
+    }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as there are axes
-static void scatter(const reading *self, const box *tile, int axis, const char *from, char *to)
+static void scatter(const reading *self, const box *tile, line inner, int axis, const char *from, char *to)
 {
-    if (axis == self->array->axes - 1) {
-        scatter_line(self, tile, from, to);
+    if (axis == self->array->axes) {
+        scatter_line(self, tile, inner, from, to);
         return;
     }
     const int64_t size = self->array->cell_size;
-    const int64_t apart = cells_after(self, tile->count, axis);
-    for (int64_t i = 0; i < (axis == self->turned_axis ? 1 : tile->count[axis]); i++)
-        scatter(self, tile, axis + 1, from + i * apart * size, to + i * self->stride[axis] * size);
+    const line outer = line_along(self, tile, axis == inner.axis || axis == self->turned_axis ? -1 : axis);
+    for (int64_t i = 0; i < outer.count; i++)
+        scatter(self, tile, inner, axis + 1, from + i * outer.from_stride * size,
+                to + i * outer.to_stride * size);
 }
 
 /* --- Tiles and boxes --- */
@@ -202,12 +229,11 @@ static juml_status read_tile(reading *self, const box *tile)
         return read_hyperslab(self, tile, place);
     JUML_TRY(juml_reserve(&self->buffer, &self->buffer_size, cells * self->array->cell_size, 1));
     JUML_TRY(read_hyperslab(self, tile, self->buffer));
-    scatter(self, tile, 0, self->buffer, place);
+    scatter(self, tile, inner_line(self, tile), 0, self->buffer, place);
     return JUML_OK;
 }
 
 /* Cuts `part` at the tiles' edges, from `axis` on. */
-// NOLINTNEXTLINE(misc-no-recursion): as deep as there are axes
 static juml_status read_box(reading *self, box part, int axis)
 {
     if (axis == self->array->axes)
@@ -261,16 +287,21 @@ static int64_t grow_tile(reading *self, int axis, int64_t length, int64_t room)
     return room / factor;
 }
 
+/* HDF5 is several times slower than scatter() at interleaving narrow chunks, so those are read one by one. */
 static void grow_tiles(reading *self, bool chunked)
 {
     const juml_hdf5_array *array = self->array;
+    const int last = array->axes - 1;
+    if (self->tile[last] < juml_min(array->shape[last], SHORT_LINE) &&
+        cells_after(self, self->tile, -1) >= LARGE_CHUNK)
+        return;
     int64_t room = juml_max(PIECE_BYTES / array->cell_size / cells_after(self, self->tile, -1), 1);
     if (chunked)
         room = juml_min(room, TILE_CHUNKS);
     if (self->turned_axis >= 0)
         room =
             grow_tile(self, self->turned_axis, juml_min(array->shape[self->turned_axis], TURN_BLOCK), room);
-    for (int axis = array->axes - 1; axis >= 0; axis--)
+    for (int axis = last; axis >= 0; axis--)
         room = grow_tile(self, axis, array->shape[axis], room);
 }
 

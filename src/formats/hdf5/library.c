@@ -230,14 +230,12 @@ juml_status juml_hdf5_write_image(juml_draft *draft, juml_hdf5_filler *fill, con
 
 /* --- Objects --- */
 
-// NOLINTBEGIN(readability-non-const-parameter): the signature is HDF5's
 static herr_t refuse_link(const char *parent_file, const char *parent_group, const char *file,
                           const char *object, unsigned *mode, hid_t access, void *user)
 {
     (void)parent_file, (void)parent_group, (void)file, (void)object, (void)mode, (void)access, (void)user;
     return -1;
 }
-// NOLINTEND(readability-non-const-parameter)
 
 hid_t juml_hdf5_open_inside(hid_t parent, const char *name)
 {
