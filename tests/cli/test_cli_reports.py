@@ -104,7 +104,7 @@ def test_names_from_files_cannot_steer_a_terminal_or_break_the_json(juml):
 
 
 def test_a_table_that_is_opened_twice_warns_once(juml):
-    Path("in.csv").write_text("4,2,crop,soil\n0.5,7,1\n1.5,6,1\n8.5,1,2\n9.5,2,2\n")
+    Path("in.csv").write_text("4,crop,soil\n0.5,7,1\n1.5,6,1\n8.5,1,2\n9.5,2,2\n")
     assert juml("fit", "gnb", "in.csv", "--labels", "2").stderr.count("skipped as a title") == 1
 
 
