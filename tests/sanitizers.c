@@ -20,7 +20,8 @@ const char *__lsan_default_suppressions(void)
     return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libmca_\nleak:/"
            "mca_\nleak:libpmix.so\n"
            "leak:libhwloc.so\nleak:/hwloc_\nleak:libevent\nleak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n"
-           "leak:strdup\nleak:vasprintf\n";
+           "leak:strdup\nleak:vasprintf\n"
+           "leak:libhdf5\n"; /* it loses a header whose checksum is wrong */
 }
 
 const char *__lsan_default_options(void)
