@@ -21,7 +21,7 @@ static inline juml_status add(juml_cells *cells, char *cell)
 /* Most rows have no quotes, and need neither a copy nor a state machine. */
 static juml_status split_plain(juml_cells *cells, char *text, char *end, char separator)
 {
-    *end = separator;
+    *end = separator; /* stops the last cell */
     for (char *next = text; next <= end; next++) {
         char *first = next;
         while (*next != separator)
@@ -35,6 +35,7 @@ static juml_status split_plain(juml_cells *cells, char *text, char *end, char se
         if (first < last || separator != ' ')
             JUML_TRY(add(cells, first));
     }
+    *end = '\0';
     return JUML_OK;
 }
 

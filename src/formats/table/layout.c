@@ -68,7 +68,7 @@ static bool is_title(const study *self, int64_t row)
         return is_mostly_names(traits) && (!traits.may_name || starts_with_number);
     if (traits.numerals == 0)
         return !traits.may_name || self->asked == JUML_HEADER_NO;
-    return traits.words > traits.numerals &&
+    return traits.words >= traits.numerals &&
            (traits.words_above_numbers > 0 || self->sample.numeric_columns == 0);
 }
 
@@ -185,6 +185,18 @@ static void warn_of_full_titles(const study *self, int64_t header)
     }
 }
 
+/* Reading any column of numbers would stop at such a row, but a column of text would not. */
+static void warn_of_units(const study *self, int64_t row)
+{
+    if (self->wanted->count == 0 || row == self->sample.count)
+        return;
+    const juml_traits traits = juml_traits_of(&self->sample, row);
+    if (traits.fits && is_made_of_names(traits))
+        juml_warn(self->table->context,
+                  "%s, line %" PRId64 " has no numbers; if it holds units, start it with '# '",
+                  self->table->path, line_of(self, row));
+}
+
 static juml_status take_names(juml_table *table, const juml_cells *cells)
 {
     if (cells->count < table->columns)
@@ -243,6 +255,7 @@ static juml_status find_layout(study *self)
     if (header == NONE)
         return read_without_plain_header(self);
     warn_of_full_titles(self, header);
+    warn_of_units(self, header + 1);
     return take_header(self, header);
 }
 

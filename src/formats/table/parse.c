@@ -42,7 +42,7 @@ static juml_status refuse_shape(const juml_table *table, const juml_cells *cells
         return juml_fail(JUML_ERROR_FILE,
                          "%s, line %" PRId64
                          ": a cell goes on after its closing quote; put the whole cell in "
-                         "quotes, and double those inside it",
+                         "quotes and double those inside it, or check --separator",
                          table->path, line);
     const char *fix = "mend the row, or check --separator";
     if (cells->items[0][0] == '#')

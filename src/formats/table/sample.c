@@ -144,12 +144,15 @@ static merit merit_of_split(const juml_sample *sample)
     return sample->count > 0 ? (merit)median : NO_TABLE;
 }
 
-/* Spaces also stand within text, so they need better evidence. "class 1" in a CSV file is one cell. */
+/* Spaces also stand within text, where a lone integer is common: "class 1" in a CSV file is one cell. */
 static bool spaces_separate(const juml_sample *sample, merit own, merit best, const char *path)
 {
-    return own == ONLY_NUMBERS ||
-           (own == SOME_NUMBERS && best == NO_TABLE &&
-            (sample->columns > 2 || !juml_has_ending(path, ".csv .tsv .csv.gz .tsv.gz")));
+    if (own != SOME_NUMBERS)
+        return own == ONLY_NUMBERS;
+    const juml_cells *cells = &sample->rows[middle_of(sample)].cells;
+    if (juml_cells_count(cells, JUML_NUMBERS) > 1 || juml_cells_count(cells, JUML_POINTS) > 0)
+        return true;
+    return best == NO_TABLE && !juml_has_ending(path, ".csv .tsv .csv.gz .tsv.gz");
 }
 
 /* Among equals the one that is rarer within cells wins. Only quotes let a comma play both parts. */

@@ -79,6 +79,7 @@ JUML_TEST(separators_are_found)
     CHECK("when,h,w\n2024-01-02 12:00,1.5,20\n2024-01-03 12:00,-3,4.25\n", CLEAN);
     CHECK("site;h;w\nOak, old;1,5;20\nFir, new;-3;4,25\n", CLEAN);
     CHECK("site h w\n\"Old oak\"  1.5 20\n\"\" -3 4.25\n", CLEAN);
+    CHECK("site h\na,b 1.5\nc,d 2.5\n", GIVES("h: 1.5 / 2.5"));
     CHECK("1.5;20\n-3;4.25\n", BARE);
     CHECK("1,5\n", FAILS("the separator must be"), .separator = '"');
 }
@@ -92,6 +93,7 @@ JUML_TEST(the_habits_of_editors_and_spreadsheets_change_nothing)
     CHECK("h,w\r1.5,20\r-3,4.25\r", CLEAN);
     CHECK("\"h\",\"w\"\n\"1.5\", \"20\"\n\"\",\"\"\n\"-3\",\"4.25\"", CLEAN);
     CHECK("\n\nh;w\n;\n1,5;20\n  \n-3;4,25\n;;;\n\n", CLEAN);
+    CHECK("h,w\n1.5,20 \n-3,4.25 ", CLEAN);
     CHECK("h,w,\n1.5,20,\n-3,4.25,\n", CLEAN);
     CHECK("h,w\n1.5,20,\n-3,4.25,,\n", CLEAN);
     CHECK("h,w,\n1.5,20\n-3,4.25\n", CLEAN);
@@ -110,6 +112,7 @@ JUML_TEST(titles_and_comments_are_skipped)
     CHECK("2,oak,fir\n1,5,0\n2,7,1\n", GIVES(": 1 5 0 / 2 7 1"), .warning = "line 1 is skipped as a title");
     CHECK(",size,size\nsite,h,w\nA,1.5,20\nB,-3,4.25\n", CLEAN, .warning = "line 2 is taken as the header");
     CHECK("h,w\n1.5,20\n-3,4.25\n# the end", CLEAN);
+    CHECK("site,h\n,cm\nA,1\nB,2\n", GIVES("site: (missing) / A / B"), .names = "site", .warning = "units");
     CHECK("site,h\nA,1\nB,2\nTotal,3\n", GIVES("h: 1 / 2 / 3"), .warning = "looks like totals");
 }
 
