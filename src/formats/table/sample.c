@@ -149,8 +149,10 @@ static bool spaces_separate(const juml_sample *sample, merit own, merit best, co
 {
     if (own != SOME_NUMBERS)
         return own == ONLY_NUMBERS;
-    const juml_cells *cells = &sample->rows[middle_of(sample)].cells;
-    if (juml_cells_count(cells, JUML_NUMBERS) > 1 || juml_cells_count(cells, JUML_POINTS) > 0)
+    const juml_sample_row *row = &sample->rows[middle_of(sample)];
+    const bool has_quotes = row->starts_quoted || row->ends_quoted;
+    if (juml_cells_count(&row->cells, JUML_NUMBERS) > 1 || juml_cells_count(&row->cells, JUML_POINTS) > 0 ||
+        (has_quotes && best == NO_TABLE))
         return true;
     return best == NO_TABLE && !juml_has_ending(path, ".csv .tsv .csv.gz .tsv.gz");
 }

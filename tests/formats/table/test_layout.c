@@ -80,6 +80,7 @@ JUML_TEST(separators_are_found)
     CHECK("site;h;w\nOak, old;1,5;20\nFir, new;-3;4,25\n", CLEAN);
     CHECK("site h w\n\"Old oak\"  1.5 20\n\"\" -3 4.25\n", CLEAN);
     CHECK("site h\na,b 1.5\nc,d 2.5\n", GIVES("h: 1.5 / 2.5"));
+    CHECK("site n\n\"Old oak\" 7\n\"Fir\" 2\n", GIVES("n: 7 / 2"));
     CHECK("1.5;20\n-3;4.25\n", BARE);
     CHECK("1,5\n", FAILS("the separator must be"), .separator = '"');
 }
