@@ -17,10 +17,9 @@ int dlclose(void *handle)
  */
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libmca_\nleak:/"
-           "mca_\nleak:libpmix.so\n"
-           "leak:libhwloc.so\nleak:/hwloc_\nleak:libevent\nleak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n"
-           "leak:strdup\nleak:vasprintf\n"
+    return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libpmix.so\nleak:libevent\n"
+           "leak:libmca_\nleak:/mca_\nleak:libhwloc.so\nleak:/hwloc_\nleak:strdup\nleak:vasprintf\n"
+           "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n"
            "leak:libhdf5\n"; /* it loses a header whose checksum is wrong */
 }
 

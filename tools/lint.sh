@@ -1,5 +1,6 @@
 #!/bin/sh
 # Runs every linter, and fails if any of them complains. `make lint` prepares what it needs.
+# shellcheck disable=SC2317  # check() calls the functions
 cd "$(dirname "$0")/.." || exit
 failed=0
 
@@ -20,6 +21,7 @@ c_tidy() {
 
 check c_format
 check c_tidy
+check shellcheck .ci/run tools/*.sh examples/*.sh
 check .venv/bin/ruff check
 check .venv/bin/ruff format --check
 check .venv/bin/mypy .

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs what is missing for one job, from Debian's packages and into .venv, and says so first.
 # Usage: tools/setup.sh build|test|lint|bench
+# shellcheck disable=SC2086  # the lists of packages are meant to be split
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -12,7 +13,7 @@ job=${1:-}
 case $job in
 build) packages=$build ;;
 test) packages="$build $opencl python3-venv time" ;;
-lint) packages="$build $opencl python3-venv clang-format clang-tidy libomp-dev" ;;
+lint) packages="$build $opencl python3-venv clang-format clang-tidy libomp-dev shellcheck" ;;
 bench) packages="$build python3-venv time" ;;
 *) echo "usage: $0 build|test|lint|bench" >&2 && exit 2 ;;
 esac
@@ -43,7 +44,7 @@ install_system_packages() {
     echo "juml will install these Debian packages:$missing"
     as_root=
     if [ "$(id -u)" != 0 ]; then
-        has sudo && sudo true || give_up "you are not root and cannot use sudo"
+        { has sudo && sudo true; } || give_up "you are not root and cannot use sudo"
         as_root=sudo
     fi
     $as_root apt-get -qq update
