@@ -49,13 +49,14 @@ static void select_unsettled(const juml_tile *span, const juml_search *job, sele
     for (; row < rows; row += FLOATS) {
         const int lanes_used = (int)juml_min(FLOATS, rows - row);
         floats kept = {0};
-        ints copy = {0};
+        floats stored = {0};
         for (int lane = 0; lane < lanes_used; lane++)
             kept[lane] = juml_tile_keeps(span, span->first + row + lane);
-        memcpy(&copy, words + row, (size_t)lanes_used * sizeof *words);
-        copy = (ints)pick_floats(kept, all_floats(1), all_floats(0), (floats)copy);
+        memcpy(&stored, words + row, (size_t)lanes_used * sizeof *words);
+        ints copy = (ints)pick_floats(kept, all_floats(1), all_floats(0), stored);
         const floats margins = spend_margins(&copy, slack, mask);
-        memcpy(words + row, &copy, (size_t)lanes_used * sizeof *words);
+        stored = pick_floats(kept, all_floats(1), stored, (floats)copy);
+        memcpy(words + row, &stored, (size_t)lanes_used * sizeof *words);
         count += list_not_positive(pick_floats(kept, all_floats(1), all_floats(1), margins), row,
                                    chosen->rows + count);
     }
