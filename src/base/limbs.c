@@ -48,7 +48,7 @@ juml_status juml_limbs_create(int64_t groups, int64_t columns, const juml_bits *
     if (weights)
         widest += span(*weights, false);
     const int depth = (int)juml_min(juml_divide_up(widest, JUML_LIMB_BITS), JUML_MAX_DEPTH);
-    const int unit = (int)juml_max(-depth * JUML_LIMB_BITS, -REACH);
+    const int unit = (int)juml_max((int64_t)-depth * JUML_LIMB_BITS, -REACH);
     *limbs = (juml_limbs){.groups = groups,
                           .columns = columns,
                           .depth = depth,

@@ -112,7 +112,7 @@ static void filter_panel(const reader *from, const juml_search *job, const uint1
 {
     const int64_t columns = from->columns;
     const int64_t count = job->points.count;
-    const int64_t ahead_per_step = juml_divide_up(2 * FLOATS, juml_divide_up(count, FILTER_POINTS));
+    const int64_t ahead_per_step = juml_divide_up(INT64_C(2) * FLOATS, juml_divide_up(count, FILTER_POINTS));
     for (int part = 0; part < PANEL_FLOATS; part += 2) {
         const floats *panel = (const floats *)from->panel + part;
         podium ranks[2];
@@ -120,8 +120,8 @@ static void filter_panel(const reader *from, const juml_search *job, const uint1
         for (int64_t first = 0, fetched = 0; first < count;
              first += FILTER_POINTS, fetched += ahead_per_step) {
             if (from->row_size > LINE / 4)
-                prefetch_rows(from, ahead + part * FLOATS + fetched,
-                              juml_min(ahead_per_step, 2 * FLOATS - fetched));
+                prefetch_rows(from, ahead + (int64_t)part * FLOATS + fetched,
+                              juml_min(ahead_per_step, INT64_C(2) * FLOATS - fetched));
             filter_points(panel, columns, &job->filter, first, ranks);
         }
         floats norms[2] = {{0}};

@@ -90,21 +90,22 @@ INLINE const char *address_of(const reader *from, int row)
 /* Asks the cache for rows that will be needed soon. Kernels spread these calls over their arithmetic. */
 INLINE void prefetch_rows(const reader *from, const uint16_t *rows, int64_t count)
 {
-    const int64_t size =
-        juml_min(from->row_size, 16 * LINE); /* the processor follows longer rows by itself */
+    enum { LONGEST = 16 * LINE }; /* the processor follows longer rows by itself */
+    const int64_t size = juml_min(from->row_size, LONGEST);
     for (int64_t i = 0; i < count; i++)
         for (int64_t offset = 0; offset < size; offset += LINE)
             __builtin_prefetch(from->start + rows[i] * from->row_size + offset + (size - 1) % LINE);
 }
 
 /* Narrow integers convert best by way of int32. */
-#define LOAD_AS(tag, T, lanes, result)                                                                       \
-    case tag: {                                                                                              \
-        typedef VECTOR(T, lanes) vector;                                                                     \
-        const vector stored = *(const vector *)((const T *)row + column);                                    \
-        if (sizeof(T) < 4)                                                                                   \
-            return __builtin_convertvector(__builtin_convertvector(stored, VECTOR(int32_t, lanes)), result); \
-        return __builtin_convertvector(stored, result);                                                      \
+#define LOAD_AS(tag, T, lanes, result)                                                        \
+    case tag: {                                                                               \
+        typedef VECTOR(T, lanes) vector;                                                      \
+        typedef VECTOR(int32_t, lanes) widened;                                               \
+        const vector stored = *(const vector *)((const T *)row + column);                     \
+        if (sizeof(T) < 4)                                                                    \
+            return __builtin_convertvector(__builtin_convertvector(stored, widened), result); \
+        return __builtin_convertvector(stored, result);                                       \
     }
 #define LOAD_VECTOR(tag, T) LOAD_AS(tag, T, DOUBLES, doubles)
 #define LOAD_FOUR_DOUBLES(tag, T) LOAD_AS(tag, T, 4, four_doubles)
