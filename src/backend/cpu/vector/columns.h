@@ -59,6 +59,8 @@ static void extremes(const juml_tile *span, juml_extremes *columns, void *scratc
 
 /* --- Sums --- */
 
+enum { SUM_BATCH = 512 };
+
 /* Adding 1.5 * 2^52 units to a term rounds it to whole units, and leaves their number in the low bits of the
  * result. */
 typedef struct adder {
@@ -66,11 +68,13 @@ typedef struct adder {
     const double *scaled_centres;
     double rounders[JUML_MAX_DEPTH];
     longs last_lanes; /* of a row's last vector, those that hold columns */
+    lookahead ahead;
 } adder;
 
 static void open_adder(adder *to, const juml_limbs *sums, const double *scaled_centres)
 {
     to->sums = *sums;
+    to->ahead = (lookahead){(uintptr_t)to, 0};
     to->scaled_centres = scaled_centres;
     for (int i = 0; i < sums->depth; i++)
         to->rounders[i] = ldexp(0x1.8p52, sums->unit + i * JUML_LIMB_BITS);
@@ -93,96 +97,158 @@ INLINE void add_terms(const double *rounders, int depth, int64_t stride, int64_t
     }
 }
 
-/* Rows to add to their groups or, with a `sign` of -1, to take away. */
-typedef struct additions {
+/* Rows of one group, to add to it or, with a `sign` of -1, to take away. Squares are never taken away. */
+typedef struct run {
+    uint32_t group;
+    int sign, count;
     const uint16_t *rows;
-    const uint32_t *groups;
-    int count, sign;
-} additions;
+    const char *const *at; /* their addresses */
+} run;
 
-/* Sums of two limbs without weights are the usual ones, and get loops of their own. */
-typedef enum term_kind { USUAL_VALUES, USUAL_SQUARES, ANY_TERMS } term_kind;
+/* One vector of columns, before any weight. */
+typedef struct term_maker {
+    int64_t column;
+    longs used;
+    doubles scale, centre;
+} term_maker;
 
-/* Takes one vector of columns through all the rows, so that its constants stay in registers. */
-INLINE void add_columns(juml_type type, term_kind kind, const reader *from, const adder *to, additions list,
-                        const char *const *at, int64_t column)
+INLINE term_maker make_terms(bool squares, const reader *from, const adder *to, run rows, int64_t column)
 {
-    const bool any = kind == ANY_TERMS;
-    const bool squares = any ? to->sums.squares : kind == USUAL_SQUARES;
-    const bool weighted = any && to->sums.weighted;
-    const int depth = any ? to->sums.depth : 2;
-    const double two_rounders[2] = {to->rounders[0], to->rounders[depth > 1]};
-    const double *rounders = any ? to->rounders : two_rounders;
-    const int64_t stride = to->sums.stride;
-    const doubles scale = *(const doubles *)(to->sums.scale + column) * (double)list.sign;
-    const longs used = column + DOUBLES > from->columns ? to->last_lanes : ~(longs){0};
-    const double *centres = to->scaled_centres;
-    int64_t *first_words = to->sums.words + column;
-    for (int i = 0; i < list.count; i++) {
-        const int64_t place = list.groups[i] * stride;
-        int64_t *words = first_words + place * (depth + 1);
-        doubles y = (doubles)((longs)load_vector(from, type, at[i], column) & used) * scale;
-        if (squares) {
-            y -= *(const doubles *)(centres + place + column);
-            y *= y;
-        }
-        if (weighted) {
-            const doubles v = all_doubles(weight_of(from, to, list.rows[i]));
-            if (!squares)
-                add_terms(rounders, depth, stride, words, fma_doubles(v, y, -(y * v)));
-            y *= v;
-        }
-        add_terms(rounders, depth, stride, words, y);
-    }
+    term_maker maker = {.column = column, .used = ~(longs){0}};
+    maker.scale = *(const doubles *)(to->sums.scale + column) * (double)rows.sign;
+    if (column + DOUBLES > from->columns)
+        maker.used = to->last_lanes;
+    if (squares)
+        maker.centre = *(const doubles *)(to->scaled_centres + rows.group * to->sums.stride + column);
+    return maker;
 }
 
-INLINE void add_listed_as(juml_type type, const reader from, const adder *to, additions list,
-                          const char *const *at)
+INLINE doubles term_of(juml_type type, bool squares, const reader *from, const term_maker *maker,
+                       const char *row)
+{
+    doubles y = (doubles)((longs)load_vector(from, type, row, maker->column) & maker->used) * maker->scale;
+    if (squares) {
+        y -= maker->centre;
+        y *= y;
+    }
+    return y;
+}
+
+/* The usual case, two limbs and no weights, in registers. The rounders' own bits are taken out at the end. */
+INLINE void add_usual(juml_type type, bool squares, const reader *from, adder *to, run rows)
+{
+    const doubles low_rounder = all_doubles(to->rounders[0]);
+    const doubles high_rounder = all_doubles(to->rounders[1]);
+    const longs low_start = (longs){0} - ((longs)low_rounder)[0] * (uint64_t)rows.count;
+    const longs high_start = (longs){0} - ((longs)high_rounder)[0] * (uint64_t)rows.count;
+    const int64_t stride = to->sums.stride;
+    int64_t *words = juml_limbs_group(&to->sums, rows.group);
+    lookahead ahead = to->ahead;
+    for (int64_t c = 0; c < from->columns; c += DOUBLES) {
+        const term_maker maker = make_terms(squares, from, to, rows, c);
+        longs low = low_start;
+        longs high = high_start;
+        for (int i = 0; i < rows.count; i++) {
+            look_ahead(&ahead);
+            const doubles terms = term_of(type, squares, from, &maker, rows.at[i]);
+            const doubles rounded = terms + high_rounder;
+            high += (longs)rounded;
+            low += (longs)(terms - (rounded - high_rounder) + low_rounder);
+        }
+        *(longs *)(words + c) += low;
+        *(longs *)(words + stride + c) += high;
+    }
+    to->ahead = ahead;
+}
+
+INLINE void add_any(juml_type type, const reader *from, adder *to, run rows)
+{
+    const juml_limbs sums = to->sums;
+    int64_t *words = juml_limbs_group(&sums, rows.group);
+    for (int64_t c = 0; c < from->columns; c += DOUBLES) {
+        const term_maker maker = make_terms(sums.squares, from, to, rows, c);
+        for (int i = 0; i < rows.count; i++) {
+            look_ahead(&to->ahead);
+            const doubles y = term_of(type, sums.squares, from, &maker, rows.at[i]);
+            const doubles v = all_doubles(weight_of(from, to, rows.rows[i]));
+            add_terms(to->rounders, sums.depth, sums.stride, words + c, y * v);
+            if (sums.weighted && !sums.squares)
+                add_terms(to->rounders, sums.depth, sums.stride, words + c, fma_doubles(v, y, -(y * v)));
+        }
+    }
+    for (int i = 0; i < rows.count && sums.weighted && !sums.squares; i++)
+        juml_limbs_add(&to->sums, rows.group, sums.columns,
+                       rows.sign * weight_of(from, to, rows.rows[i]) * sums.scale[sums.columns]);
+}
+
+INLINE void add_listed_as(juml_type type, const reader from, adder *to, const uint16_t *rows,
+                          const uint32_t *groups, int count, int sign)
 {
     const bool usual = to->sums.depth == 2 && !to->sums.weighted;
-    for (int64_t c = 0; c < from.columns; c += DOUBLES) {
+    int64_t *counts = juml_limbs_counts(&to->sums);
+    const char *at[SUM_BATCH];
+    for (int first = 0, end = 0; first < count; first = end) {
+        for (; end < count && groups[end] == groups[first]; end++)
+            at[end] = address_of(&from, rows[end]);
+        const run alike = {groups[first], sign, end - first, rows + first, at + first};
+        counts[alike.group] += sign * alike.count;
         if (!usual)
-            add_columns(type, ANY_TERMS, &from, to, list, at, c);
+            add_any(type, &from, to, alike);
         else if (to->sums.squares)
-            add_columns(type, USUAL_SQUARES, &from, to, list, at, c);
+            add_usual(type, true, &from, to, alike);
         else
-            add_columns(type, USUAL_VALUES, &from, to, list, at, c);
+            add_usual(type, false, &from, to, alike);
     }
 }
 
-/* At most a panel's rows. Squares are never taken away. */
-static void add_listed(const reader *from, adder *to, additions list)
+/* Adds at most a batch of rows, each to its group. It is fastest where those of a group follow one another.
+ */
+static void add_listed(const reader *from, adder *to, const uint16_t *rows, const uint32_t *groups, int count,
+                       int sign)
 {
-    juml_limbs *sums = &to->sums;
-    int64_t *counts = juml_limbs_counts(sums);
-    const char *at[PANEL];
-    for (int i = 0; i < list.count; i++) {
-        at[i] = address_of(from, list.rows[i]);
-        counts[list.groups[i]] += list.sign;
-    }
-    for (int i = 0; i < list.count && sums->weighted && !sums->squares; i++)
-        juml_limbs_add(sums, list.groups[i], sums->columns,
-                       list.sign * weight_of(from, to, list.rows[i]) * sums->scale[sums->columns]);
-#define specialise(type) add_listed_as(type, *from, to, list, at)
+#define specialise(type) add_listed_as(type, *from, to, rows, groups, count, sign)
     FOR_TYPE_OF(from)
 #undef specialise
 }
 
+/* A counting sort by the groups' low bits: with few groups, that brings each one's rows together. */
+static void sort_by_group(const juml_tile *span, juml_groups groups, const uint16_t *rows, int count,
+                          uint16_t *sorted, uint32_t *sorted_groups)
+{
+    enum { BINS = 64 };
+    int ends[BINS + 1] = {0};
+    uint32_t found[SUM_BATCH];
+    for (int i = 0; i < count; i++) {
+        found[i] = juml_group_of(groups, span->first + rows[i]);
+        ends[found[i] % BINS + 1]++;
+    }
+    for (int bin = 0; bin < BINS; bin++)
+        ends[bin + 1] += ends[bin];
+    for (int i = 0; i < count; i++) {
+        const int place = ends[found[i] % BINS]++;
+        sorted[place] = rows[i];
+        sorted_groups[place] = found[i];
+    }
+}
+
 static void add_rows(const juml_tile *span, const juml_adding *job, void *scratch)
 {
-    enum { BATCH = 16 };
+    enum { BATCH_BYTES = 1 << 17 }; /* two batches stay in the second-level cache */
     const reader from = open_reader(span, scratch);
     selection chosen;
     select_kept(span, &chosen);
     adder to;
     open_adder(&to, job->sums, job->scaled_centres);
-    for (int first = 0; first < chosen.count; first += BATCH) {
-        uint32_t groups[BATCH];
-        for (int i = 0; i < BATCH; i++)
-            groups[i] = juml_group_of(job->groups, span->first + chosen.rows[first + i]);
-        prefetch_rows(&from, chosen.rows + first + PANEL, BATCH);
-        add_listed(&from, &to,
-                   (additions){chosen.rows + first, groups, (int)juml_min(BATCH, chosen.count - first), 1});
+    const int batch = (int)juml_min(SUM_BATCH, juml_divide_up(BATCH_BYTES, from.row_size));
+    for (int first = 0; first < chosen.count; first += batch) {
+        const int count = (int)juml_min(batch, chosen.count - first);
+        uint16_t rows[SUM_BATCH];
+        uint32_t groups[SUM_BATCH] = {0};
+        if (job->groups.words)
+            sort_by_group(span, job->groups, chosen.rows + first, count, rows, groups);
+        to.ahead =
+            look_past(&from, chosen.rows + first, count, count * juml_divide_up(from.columns, DOUBLES));
+        add_listed(&from, &to, job->groups.words ? rows : chosen.rows + first, groups, count, 1);
     }
 }
 

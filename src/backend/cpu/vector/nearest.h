@@ -194,9 +194,9 @@ static void settle(const reader *from, juml_search *job, adder *to, const uint16
     }
     job->moved += moved;
     if (job->sums && moved > 0 && !fresh)
-        add_listed(from, to, (additions){movers, left, moved, -1});
+        add_listed(from, to, movers, left, moved, -1);
     if (job->sums && moved > 0)
-        add_listed(from, to, (additions){movers, joined, moved, 1});
+        add_listed(from, to, movers, joined, moved, 1);
 }
 
 static void nearest(const juml_tile *span, juml_search *job, void *scratch)

@@ -97,6 +97,25 @@ INLINE void prefetch_rows(const reader *from, const uint16_t *rows, int64_t coun
             __builtin_prefetch(from->start + rows[i] * from->row_size + offset + (size - 1) % LINE);
 }
 
+/* Streams the rows that follow some into the cache, a little at each step of the arithmetic on those. */
+typedef struct lookahead {
+    uintptr_t next; /* no pointer, since it may pass the end of the array */
+    int64_t stride;
+} lookahead;
+
+INLINE lookahead look_past(const reader *from, const uint16_t *rows, int count, int64_t steps)
+{
+    const bool dense = rows[count - 1] - rows[0] < 2 * count;
+    return (lookahead){(uintptr_t)from->start + (uintptr_t)((rows[count - 1] + 1) * from->row_size),
+                       dense ? juml_divide_up(count * from->row_size, steps) : 0};
+}
+
+INLINE void look_ahead(lookahead *ahead)
+{
+    __builtin_prefetch((const void *)ahead->next); // NOLINT(performance-no-int-to-ptr)
+    ahead->next += (uintptr_t)ahead->stride;
+}
+
 /* Narrow integers convert best by way of int32. */
 #define LOAD_AS(tag, T, lanes, result)                                                        \
     case tag: {                                                                               \
