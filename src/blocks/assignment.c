@@ -206,11 +206,9 @@ juml_status juml_assignment_inertia(juml_assignment *assignment, long double *in
 
 /* --- Refilling --- */
 
-enum { MEASURED_AT_ONCE = 1024 * JUML_SEED_BLOCK };
-
 typedef struct refill {
     juml_shortlist farthest;
-    double *measures;
+    int64_t first_row; /* of this rank */
     int64_t *rows;
     double *values;
     struct origin {
@@ -218,21 +216,20 @@ typedef struct refill {
     } * origins;
 } refill;
 
+static void offer_rows(void *user, const juml_tile *tile, const double *measures)
+{
+    refill *work = user;
+    for (int64_t i = 0, row = tile->first; i < tile->rows; i++, row++)
+        if (juml_tile_keeps(tile, row) && measures[i] > 0 && juml_tile_weight(tile, row) > 0)
+            juml_shortlist_offer(&work->farthest, -measures[i], work->first_row + row);
+}
+
 static juml_status find_farthest(juml_assignment *self, refill *work, int64_t *found)
 {
-    juml_context *context = self->samples->context;
-    const juml_source *source = self->samples->source;
+    work->first_row = juml_source_first(self->samples->source);
     JUML_TRY(juml_shortlist_create(self->empty, &work->farthest));
-    JUML_TRY(JUML_NEW(work->measures, juml_min(juml_source_held(source), MEASURED_AT_ONCE)));
-    const juml_measuring job = {self->points, self->groups, work->measures};
-    JUML_EACH_TILE (tile, self->samples) {
-        tile.rows = juml_min(tile.rows, MEASURED_AT_ONCE);
-        JUML_TRY(context->device->kernels->measure(context->device, &tile, &job));
-        for (int64_t i = 0, row = tile.first; i < tile.rows; i++, row++)
-            if (juml_tile_keeps(&tile, row) && work->measures[i] > 0 && juml_tile_weight(&tile, row) > 0)
-                juml_shortlist_offer(&work->farthest, -work->measures[i], juml_source_first(source) + row);
-    }
-    return juml_shortlist_allreduce(&work->farthest, &context->comm, found);
+    JUML_TRY(juml_points_measure_own(self->samples, &self->points, self->groups, offer_rows, work));
+    return juml_shortlist_allreduce(&work->farthest, &self->samples->context->comm, found);
 }
 
 /* Tells every rank the values, the centre and the weight of the rows found. */
@@ -245,7 +242,7 @@ static juml_status publish(juml_assignment *self, refill *work, int64_t found)
     JUML_TRY(JUML_NEW(work->origins, found));
     for (int64_t i = 0; i < found; i++) {
         work->rows[i] = work->farthest.entries[i].row;
-        const int64_t row = work->rows[i] - juml_source_first(self->samples->source);
+        const int64_t row = work->rows[i] - work->first_row;
         if (row < 0 || row >= juml_source_held(self->samples->source))
             continue;
         const int64_t size = sizeof(uint32_t);
@@ -286,7 +283,7 @@ juml_status juml_assignment_refill(juml_assignment *assignment, int64_t *refille
     refill work = {0};
     const juml_status status = lend_rows(assignment, &work, refilled);
     free(work.farthest.entries);
-    free(work.measures);
+
     free(work.rows);
     free(work.values);
     free(work.origins);

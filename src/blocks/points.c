@@ -73,3 +73,22 @@ juml_status juml_points_search(juml_dataset *ready, juml_search *job)
     juml_filter_destroy(&job->filter);
     return status;
 }
+
+juml_status juml_points_measure_own(juml_dataset *ready, const juml_points *points, juml_groups groups,
+                                    juml_measure_function *function, void *user)
+{
+    enum { AT_ONCE = 1024 * JUML_SEED_BLOCK };
+    juml_device *device = ready->context->device;
+    juml_measuring job = {*points, groups, NULL};
+    JUML_TRY(JUML_NEW(job.out, juml_min(juml_source_held(ready->source), AT_ONCE)));
+    juml_status status = JUML_OK;
+    JUML_EACH_TILE (tile, ready) {
+        tile.rows = juml_min(tile.rows, AT_ONCE);
+        status = device->kernels->measure(device, &tile, &job);
+        if (status != JUML_OK)
+            break;
+        function(user, &tile, job.out);
+    }
+    free(job.out);
+    return status;
+}

@@ -13,4 +13,10 @@ void juml_points_destroy(juml_points *points);
 /* Runs a search over this rank's rows, with a filter that it makes for the points. */
 juml_status juml_points_search(juml_dataset *ready, juml_search *job);
 
+/* Shows `function` this rank's rows, a short tile at a time, with the measure from each to the point of its
+ * group. */
+typedef void juml_measure_function(void *user, const juml_tile *tile, const double *measures);
+juml_status juml_points_measure_own(juml_dataset *ready, const juml_points *points, juml_groups groups,
+                                    juml_measure_function *function, void *user);
+
 #endif

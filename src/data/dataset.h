@@ -104,6 +104,11 @@ void juml_results_fill(const juml_dataset *screened, juml_source *results);
  * rows that a view leaves out. */
 juml_status juml_dataset_flatten(juml_dataset *dataset, juml_source **flat);
 
+/* COLLECTIVE. A screened copy of `count` kept rows of this rank's share, with other weights and no
+ * weight_bits. */
+juml_status juml_dataset_extract(const juml_dataset *screened, const int64_t *rows, const double *weights,
+                                 int64_t count, juml_dataset **extract);
+
 /* --- join.c --- */
 
 /* COLLECTIVE. A lazy source that retains its parts, or the only part itself. */

@@ -2,6 +2,7 @@
 #include "data/dataset.h"
 
 #include "backend/tile.h"
+#include "base/memory.h"
 
 #include <juml/estimator.h>
 
@@ -62,4 +63,32 @@ juml_status juml_dataset_flatten(juml_dataset *dataset, juml_source **flat)
         *flat = juml_source_retain(dataset->source);
     juml_dataset_destroy(screened);
     return status;
+}
+
+static juml_status copy_rows(const juml_source *source, const int64_t *rows, int64_t count,
+                             juml_source **copy)
+{
+    const juml_schema schema = {.columns = source->schema.columns, .type = source->schema.type};
+    const int64_t size = juml_source_row_size(source);
+    JUML_TRY(juml_source_create_as(source->context, source->name, &schema, copy));
+    char *values = NULL;
+    JUML_TRY(JUML_NEW(values, count * size));
+    for (int64_t i = 0; i < count; i++)
+        memcpy(values + i * size, (const char *)source->values.host + rows[i] * size, (size_t)size);
+    return juml_source_adopt(*copy, values, count);
+}
+
+juml_status juml_dataset_extract(const juml_dataset *screened, const int64_t *rows, const double *weights,
+                                 int64_t count, juml_dataset **extract)
+{
+    juml_dataset bare = {.screened = true, .shift = screened->shift, .factor = screened->factor};
+    juml_status status = copy_rows(screened->source, rows, count, &bare.source);
+    if (status == JUML_OK)
+        status = juml_dataset_derive(&bare, extract);
+    juml_source_release(bare.source);
+    JUML_TRY(status);
+    (*extract)->used_rows = juml_dataset_rows(*extract);
+    JUML_TRY(juml_results_create(*extract, "the weights", JUML_FLOAT64, 1, &(*extract)->weights));
+    juml_convert(weights, JUML_FLOAT64, (*extract)->weights->values.host, JUML_FLOAT64, count);
+    return JUML_OK;
 }
