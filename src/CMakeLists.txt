@@ -16,7 +16,7 @@ set(objects $<TARGET_OBJECTS:juml_core> $<TARGET_OBJECTS:juml_formats>)
 # One source gives the vector kernels of each instruction set; the library chooses among them when it runs.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(avx2_flags -mavx2 -mfma)
-    set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+    set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512vnni)
     foreach(set avx2 avx512)
         add_library(juml_${set} OBJECT backend/cpu/vector/vector.c)
         target_compile_options(juml_${set} PRIVATE ${${set}_flags})

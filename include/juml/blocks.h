@@ -98,7 +98,7 @@ JUML_API juml_status juml_nearest_points(juml_dataset *samples, int64_t count, c
                                          juml_metric metric, juml_dataset **nearest);
 
 typedef enum juml_draw {
-    JUML_DRAW_SPREAD = 0, /* greedy k-means++, O(n d count log count) */
+    JUML_DRAW_SPREAD = 0, /* greedy k-means++, about O(n d count) */
     JUML_DRAW_RANDOM = 1  /* by weight, without replacement, O(n log count) */
 } juml_draw;
 

@@ -11,13 +11,13 @@ typedef enum juml_header { JUML_HEADER_DETECT = 0, JUML_HEADER_YES = 1, JUML_HEA
 /* Start from JUML_OPEN_DEFAULTS. A format ignores the options that are not about it. */
 typedef struct juml_open_options {
     size_t size;
-    const char
-        *feature_axis;   /* arrays: the axis of the features, such as "2" or "-1"; all others count samples */
-    const char *exclude; /* names that are not chosen by default, with commas between: the labels, say */
-    const char *prefer;  /* tables: the columns to choose by default, if the table has them all */
-    juml_header header;  /* tables: whether a line names the columns */
-    char separator;      /* tables: what stands between cells; 0 detects it */
-    char decimal;        /* tables: '.' or ','; 0 detects it */
+    const char *feature_axis; /* arrays: the axis of the features, such as "2", "-1" or "none"; the others
+                                 count samples */
+    const char *exclude;      /* names that are not chosen by default, with commas between: the labels, say */
+    const char *prefer;       /* tables: the columns to choose by default, if the table has them all */
+    juml_header header;       /* tables: whether a line names the columns */
+    char separator;           /* tables: what stands between cells; 0 detects it */
+    char decimal;             /* tables: '.' or ','; 0 detects it */
 } juml_open_options;
 
 #define JUML_OPEN_DEFAULTS                                                    \

@@ -32,6 +32,34 @@ static double relative_error(int64_t columns)
     return 2.25 * (double)(columns + 12) * 0x1p-24;
 }
 
+/* Rounding moves a vector by at most sqrt(columns) / 2 steps, and a dot product by that times the other's
+ * length. */
+static juml_status add_coarse(int64_t count, int64_t columns, juml_filter *filter)
+{
+    enum { FEWEST_POINTS = 24, FEWEST_COLUMNS = 12, MOST_COLUMNS = 1 << 14 };
+    if (count < FEWEST_POINTS || columns < FEWEST_COLUMNS || columns > MOST_COLUMNS)
+        return JUML_OK;
+    float greatest_norm = JUML_FILTER_FLOOR;
+    for (int64_t p = 0; p < count; p++)
+        greatest_norm = fmaxf(greatest_norm, filter->norms[p]);
+    const double longest = 2 * sqrt((double)greatest_norm); /* of the points' vectors of factors */
+    filter->coarse_step = (float)(longest / JUML_COARSE_STEPS);
+    filter->coarse_error = (float)(1.02 * sqrt((double)columns) * filter->coarse_step);
+
+    const int64_t groups = juml_divide_up(count, JUML_FILTER_GROUP);
+    const int64_t pairs = juml_divide_up(columns, 2);
+    int16_t *coarse = NULL;
+    JUML_TRY(JUML_NEW(coarse, groups * pairs * JUML_FILTER_GROUP * 2));
+    filter->coarse = coarse;
+    const double steps = 1.0 / filter->coarse_step;
+    for (int64_t group = 0; group < groups; group++)
+        for (int64_t c = 0; c < columns; c++)
+            for (int p = 0; p < JUML_FILTER_GROUP; p++)
+                coarse[((group * pairs + c / 2) * JUML_FILTER_GROUP + p) * 2 + c % 2] =
+                    (int16_t)lrint(filter->factors[(group * columns + c) * JUML_FILTER_GROUP + p] * steps);
+    return JUML_OK;
+}
+
 juml_status juml_filter_create(const juml_points *points, int64_t columns, juml_filter *filter)
 {
     *filter = (juml_filter){.error = (float)relative_error(columns)};
@@ -62,12 +90,13 @@ juml_status juml_filter_create(const juml_points *points, int64_t columns, juml_
     }
     for (int64_t p = points->count; p < padded; p++)
         norms[p] = INFINITY;
-    return JUML_OK;
+    return add_coarse(points->count, columns, filter);
 }
 
 void juml_filter_destroy(juml_filter *filter)
 {
     free((void *)filter->origin);
     free((void *)filter->norms);
+    free((void *)filter->coarse);
     *filter = (juml_filter){0};
 }

@@ -91,7 +91,7 @@ typedef struct juml_measuring {
 
 #define JUML_FILTER_UNIT 0x1p-440
 
-enum { JUML_FILTER_GROUP = 8 };
+enum { JUML_FILTER_GROUP = 8, JUML_COARSE_STEPS = 32000 };
 
 /* Optional help for a Euclidean search in float32. With y[c] = (float)fma(x[c], scale * JUML_FILTER_UNIT,
  * -origin[c]), a = norms[p] + sum(y[c] * factors[p][c]) + sum(y[c] * y[c]), added in any order, is within
@@ -103,6 +103,12 @@ typedef struct juml_filter {
         *factors; /* [count / GROUP][columns][GROUP], with count rounded up; NULL if there is no filter */
     const float *norms; /* infinite for the points added by rounding up */
     float error;        /* below 1/16 */
+
+    /* The factors again as int16, in steps of `coarse_step`, for twice the rate of arithmetic; NULL where
+     * that cannot pay. With y rounded to whole steps of |y| / JUML_COARSE_STEPS, the dot product fits an
+     * int32, and `a` is off by at most coarse_error * |y| more. */
+    const int16_t *coarse; /* [count / GROUP][columns / 2][GROUP][2], with both rounded up */
+    float coarse_step, coarse_error;
 } juml_filter;
 
 #define JUML_FILTER_FLOOR 0x1p-100F

@@ -54,6 +54,26 @@ JUML_TEST_F(scope, values_too_far_apart_to_compare_are_refused)
                       JUML_ERROR_DATA, "undeclared fill value");
 }
 
+/* Rows near the middle between two points, from well within the error of each filter to well outside it. */
+JUML_TEST_ALL_F(scope, near_ties_are_decided_as_in_float64)
+{
+    enum { ROWS = 700, COLUMNS = 17, POINTS = 27 };
+    const double *points = blobs(self, 2, POINTS, COLUMNS);
+    double *values = scratch(self, (int64_t)ROWS * COLUMNS, sizeof *values);
+    for (int64_t row = 0; row < ROWS; row++) {
+        const double *a = points + row % POINTS * COLUMNS;
+        const double *b = points + (row % POINTS + 1 + row / POINTS) % POINTS * COLUMNS;
+        const double along = 0.5 + ldexp(juml_random_real(0, 0, row) - 0.5, -(int)(row % 32));
+        for (int64_t c = 0; c < COLUMNS; c++)
+            values[row * COLUMNS + c] = a[c] + along * (b[c] - a[c]);
+    }
+    juml_dataset *samples = typed(self, JUML_FLOAT64, values, ROWS, COLUMNS);
+    juml_assert_ok(juml_nearest_points(samples, POINTS, points, JUML_EUCLIDEAN, place(self)));
+    const double *found = values_of(self, latest(self));
+    for (int64_t row = 0; row < ROWS; row++)
+        assert_true(found[row] == nearest(values + row * COLUMNS, points, POINTS, COLUMNS, JUML_EUCLIDEAN));
+}
+
 /* Centres creep, so that margins skip rows, and now and then one jumps. */
 static void move_centres(double *centres, int64_t length, uint64_t round)
 {
@@ -123,17 +143,57 @@ JUML_TEST_ALL_F(scope, draws_follow_the_weights)
     }
 }
 
-JUML_TEST_ALL_F(scope, spread_draws_find_every_group_beside_a_far_outlier)
+/* Three large groups, one of three rows, and one far outlier. */
+static double *uneven_groups(scope *self, int64_t rows)
 {
-    enum { ROWS = 601 };
-    double *values = scratch(self, ROWS, sizeof *values);
-    for (int row = 0; row < ROWS; row++)
-        values[row] = row == 300 ? 1e30 : row % 3 + 1e-4 * juml_random_real(0, 0, row);
-    double points[4];
-    juml_assert_ok(
-        juml_draw_rows(typed(self, JUML_FLOAT64, values, ROWS, 1), 4, JUML_DRAW_SPREAD, 1, points));
-    int found = 0;
-    for (int i = 0; i < 4; i++)
-        found |= 1 << (int)fmin(points[i], 3);
-    assert_int_equal(found, 0xf);
+    double *values = scratch(self, rows, sizeof *values);
+    for (int64_t row = 0; row < rows; row++)
+        values[row] = (row >= rows - 3 ? 3 : (double)(row % 3)) + 1e-5 * juml_random_real(0, 0, row);
+    values[rows / 2] = 1e30;
+    return values;
+}
+
+/* The larger size draws from pools. */
+JUML_TEST_ALL_F(scope, spread_draws_find_every_group_however_small)
+{
+    for (int64_t rows = 700; rows <= 70000; rows *= 100) {
+        double points[5];
+        juml_assert_ok(juml_draw_rows(typed(self, JUML_FLOAT64, uneven_groups(self, rows), rows, 1), 5,
+                                      JUML_DRAW_SPREAD, 1, points));
+        int found = 0;
+        for (int i = 0; i < 5; i++)
+            found |= 1 << (int)fmin(points[i], 4);
+        assert_int_equal(found, 0x1f);
+    }
+}
+
+static void draw_weighted(juml_context *context, const double *values, const double *weights, int64_t rows,
+                          double *points)
+{
+    juml_dataset *all[4] = {juml_test_dataset(context, values, JUML_FLOAT64, rows, 2),
+                            juml_test_dataset(context, weights, JUML_FLOAT64, rows, 1)};
+    juml_assert_ok(juml_dataset_skip_missing(all[0], &all[2]));
+    juml_assert_ok(juml_dataset_weigh(all[2], all[1], &all[3]));
+    juml_assert_ok(juml_draw_rows(all[3], 12, JUML_DRAW_SPREAD, 7, points));
+    for (int i = 0; i < JUML_LENGTH(all); i++)
+        juml_dataset_destroy(all[i]);
+}
+
+JUML_TEST_ALL_F(scope, draws_from_pools_are_those_of_one_rank)
+{
+    enum { ROWS = 70000 };
+    double *values = blobs(self, 3, ROWS, 2);
+    const double *weights = blobs(self, 4, ROWS, 1);
+    for (int64_t row = 0; row < ROWS; row += 50)
+        values[2 * row] = NAN;
+    double together[24];
+    context->tile_rows = 8192;
+    draw_weighted(context, values, weights, ROWS, together);
+
+    double alone[24];
+    juml_context *own = NULL;
+    juml_assert_ok(juml_context_create(JUML_BACKEND_CPU, MPI_COMM_SELF, &own));
+    draw_weighted(own, values, weights, ROWS, alone);
+    juml_context_destroy(own);
+    assert_memory_equal(together, alone, sizeof alone);
 }

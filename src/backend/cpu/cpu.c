@@ -261,7 +261,8 @@ juml_status juml_cpu_open(const char *instructions, juml_device **device)
 #ifdef JUML_X86_KERNELS
         {"avx512", &juml_avx512_kernels,
          __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")},
+             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+             __builtin_cpu_supports("avx512vnni")},
         {"avx2", &juml_avx2_kernels, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
 #endif
         {"portable", &juml_portable_kernels, true},

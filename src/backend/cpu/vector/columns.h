@@ -16,15 +16,17 @@ typedef struct bounds {
 
 INLINE void widen_bounds_as(juml_type type, const reader from, const selection *chosen, bounds *all)
 {
-    enum { BATCH = 8 };
+    enum { BATCH = PANEL };
     for (int first = 0; first < chosen->count; first += BATCH) {
         const char *at[BATCH];
-        UNROLLED for (int i = 0; i < BATCH; i++) at[i] = address_of(&from, chosen->rows[first + i]);
-        prefetch_rows(&from, chosen->rows + first + PANEL, BATCH);
+        for (int i = 0; i < BATCH; i++)
+            at[i] = address_of(&from, chosen->rows[first + i]);
+        lookahead ahead =
+            look_past(&from, chosen->rows + first, BATCH, BATCH * juml_divide_up(from.columns, DOUBLES));
         for (int64_t c = 0; c < from.columns; c += DOUBLES) {
             bounds seen = all[c / DOUBLES];
-            UNROLLED for (int i = 0; i < BATCH; i++)
-            {
+            for (int i = 0; i < BATCH; i++) {
+                look_ahead(&ahead);
                 const doubles x = load_vector(&from, type, at[i], c);
                 seen.least = min_doubles(x, seen.least);
                 seen.greatest = max_doubles(x, seen.greatest);

@@ -1,19 +1,11 @@
-/* The nearest-point search, in three sieves: rows whose margin has not run out are skipped; the float32
- * filter settles nearly all others; and the float64 measures settle the rest. */
+/* The nearest-point search, as a row of sieves: rows whose margin has not run out are skipped; the filter
+ * settles nearly all others, in int16 and then in float32; and the float64 measures settle the rest. */
 #ifndef JUML_BACKEND_CPU_VECTOR_NEAREST_H
 #define JUML_BACKEND_CPU_VECTOR_NEAREST_H
 
 #include "backend/cpu/vector/columns.h"
+#include "backend/cpu/vector/filter.h"
 #include "backend/cpu/vector/measures.h"
-
-/* The filter takes two vectors of rows by as many points as leave the sums in registers. */
-enum { PANEL_FLOATS = PANEL / FLOATS, FILTER_POINTS = VECTOR_BYTES == 64 ? 8 : 4 };
-
-/* What a search found for the rows of a panel. A margin that is not above 0 means doubt. */
-typedef struct verdict {
-    uint32_t points[PANEL];
-    float margins[PANEL];
-} verdict;
 
 INLINE uint32_t pack_word(float margin, uint32_t group, uint32_t mask)
 {
@@ -62,78 +54,6 @@ static void select_unsettled(const juml_tile *span, const juml_search *job, sele
     }
     chosen->count = count;
     close_selection(chosen);
-}
-
-typedef struct podium {
-    floats best, second, point;
-} podium;
-
-INLINE void filter_points(const floats *panel, int64_t columns, const juml_filter *filter, int64_t first,
-                          podium ranks[2])
-{
-    const float *factors =
-        filter->factors + (first - first % JUML_FILTER_GROUP) * columns + first % JUML_FILTER_GROUP;
-    floats sums[FILTER_POINTS][2];
-    UNROLLED for (int p = 0; p < FILTER_POINTS; p++) sums[p][0] = sums[p][1] =
-        all_floats(filter->norms[first + p]);
-    for (int64_t c = 0; c < columns; c++) {
-        floats y[2] = {panel[c * PANEL_FLOATS], panel[c * PANEL_FLOATS + 1]};
-        IN_REGISTER(y[0]);
-        IN_REGISTER(y[1]);
-        UNROLLED for (int p = 0; p < FILTER_POINTS; p++)
-        {
-            const floats factor = all_floats(factors[c * JUML_FILTER_GROUP + p]);
-            UNROLLED for (int v = 0; v < 2; v++) sums[p][v] = fma_floats(y[v], factor, sums[p][v]);
-        }
-    }
-    UNROLLED for (int p = 0; p < FILTER_POINTS; p++)
-    {
-        const floats point = (floats)((ints){0} + (uint32_t)(first + p));
-        UNROLLED for (int v = 0; v < 2; v++)
-        {
-            podium *rank = &ranks[v];
-            rank->point = pick_floats(sums[p][v], rank->best, point, rank->point);
-            rank->second = min_floats(rank->second, max_floats(sums[p][v], rank->best));
-            rank->best = min_floats(sums[p][v], rank->best);
-        }
-    }
-}
-
-/* The least that the second point can be farther than the first, given the filter's error. */
-INLINE floats margins_of(const podium *rank, floats norms, float error)
-{
-    const floats doubt = norms * (4 * error) + JUML_FILTER_FLOOR;
-    const floats at_most = (rank->best + norms + doubt) * (1 / (1 - error));
-    const floats at_least = (rank->second + norms - doubt) * (1 / (1 + error));
-    return sqrt_floats(max_floats(at_least, all_floats(0))) - sqrt_floats(at_most);
-}
-
-static void filter_panel(const reader *from, const juml_search *job, const uint16_t *ahead, verdict *found)
-{
-    const int64_t columns = from->columns;
-    const int64_t count = job->points.count;
-    const int64_t ahead_per_step = juml_divide_up(INT64_C(2) * FLOATS, juml_divide_up(count, FILTER_POINTS));
-    for (int part = 0; part < PANEL_FLOATS; part += 2) {
-        const floats *panel = (const floats *)from->panel + part;
-        podium ranks[2];
-        ranks[0] = ranks[1] = (podium){all_floats(INFINITY), all_floats(INFINITY), all_floats(0)};
-        for (int64_t first = 0, fetched = 0; first < count;
-             first += FILTER_POINTS, fetched += ahead_per_step) {
-            if (from->row_size > LINE / 4)
-                prefetch_rows(from, ahead + (int64_t)part * FLOATS + fetched,
-                              juml_min(ahead_per_step, INT64_C(2) * FLOATS - fetched));
-            filter_points(panel, columns, &job->filter, first, ranks);
-        }
-        floats norms[2] = {{0}};
-        for (int64_t c = 0; c < columns; c++)
-            UNROLLED for (int v = 0; v < 2; v++) norms[v] =
-                fma_floats(panel[c * PANEL_FLOATS + v], panel[c * PANEL_FLOATS + v], norms[v]);
-        UNROLLED for (int v = 0; v < 2; v++)
-        {
-            ((floats *)found->points)[part + v] = ranks[v].point;
-            ((floats *)found->margins)[part + v] = margins_of(&ranks[v], norms[v], job->filter.error);
-        }
-    }
 }
 
 static void search_panel(const reader *from, const juml_points *points, const uint16_t *ahead, verdict *found)
@@ -199,39 +119,64 @@ static void settle(const reader *from, juml_search *job, adder *to, const uint16
         add_listed(from, to, movers, joined, moved, 1);
 }
 
+typedef enum sieve { COARSE, FINE, EXACT } sieve;
+
+static __attribute__((noinline)) void filter_coarsely(const reader *from, const juml_search *job,
+                                                      const uint16_t *ahead, verdict *found)
+{
+    filter_panel(true, from, job, ahead, found);
+}
+
+static __attribute__((noinline)) void filter_finely(const reader *from, const juml_search *job,
+                                                    const uint16_t *ahead, verdict *found)
+{
+    filter_panel(false, from, job, ahead, found);
+}
+
+/* Settles what it can of `rows`, and leaves the rest in their place. A filter that settles too few gives up.
+ */
+static void sift(sieve kind, const reader *from, juml_search *job, adder *to, selection *rows)
+{
+    const int count = rows->count;
+    int first = 0;
+    rows->count = 0;
+    for (; first < count && rows->count <= 2 * PANEL + first / 2; first += PANEL) {
+        const uint16_t *panel = rows->rows + first;
+        verdict found;
+        if (kind == EXACT) {
+            load_doubles(from, panel, job->points.scale);
+            search_panel(from, &job->points, panel + PANEL, &found);
+        } else {
+            load_floats(from, panel, job->points.scale * JUML_FILTER_UNIT);
+            (kind == COARSE ? filter_coarsely : filter_finely)(from, job, panel + PANEL, &found);
+        }
+        settle(from, job, to, panel, (int)juml_min(count - first, PANEL), &found,
+               kind == EXACT ? NULL : rows);
+    }
+    while (first < count)
+        rows->rows[rows->count++] = rows->rows[first++];
+    close_selection(rows);
+}
+
 static void nearest(const juml_tile *span, juml_search *job, void *scratch)
 {
     const reader from = open_reader(span, scratch);
     adder to;
     if (job->sums)
         open_adder(&to, job->sums, NULL);
-    selection unsettled;
+    selection rows;
     if (job->slack)
-        select_unsettled(span, job, &unsettled);
+        select_unsettled(span, job, &rows);
     else
-        select_kept(span, &unsettled);
+        select_kept(span, &rows);
 
-    verdict found;
-    selection doubtful;
-    doubtful.count = 0;
     if (job->filter.factors) {
         pad(&from, job->filter.origin, from.spare);
-        for (int first = 0; first < unsettled.count; first += PANEL) {
-            const uint16_t *rows = unsettled.rows + first;
-            load_floats(&from, rows, job->points.scale * JUML_FILTER_UNIT);
-            filter_panel(&from, job, rows + PANEL, &found);
-            settle(&from, job, &to, rows, (int)juml_min(unsettled.count - first, PANEL), &found, &doubtful);
-        }
-        close_selection(&doubtful);
+        if (job->filter.coarse)
+            sift(COARSE, &from, job, &to, &rows);
+        sift(FINE, &from, job, &to, &rows);
     }
-
-    const selection *rest = job->filter.factors ? &doubtful : &unsettled;
-    for (int first = 0; first < rest->count; first += PANEL) {
-        const uint16_t *rows = rest->rows + first;
-        load_doubles(&from, rows, job->points.scale);
-        search_panel(&from, &job->points, rows + PANEL, &found);
-        settle(&from, job, &to, rows, (int)juml_min(rest->count - first, PANEL), &found, NULL);
-    }
+    sift(EXACT, &from, job, &to, &rows);
 }
 
 #endif

@@ -96,8 +96,24 @@ INLINE floats sqrt_floats(floats a)
     return INTRINSIC(sqrt_ps)(a);
 }
 
-/* pick_doubles() and pick_floats() give `yes` where a < b, else `no`. */
+INLINE ints round_floats(floats a)
+{
+    return (ints)INTRINSIC(cvtps_epi32)(a);
+}
+
+INLINE floats floats_of_signed(ints a)
+{
+    return __builtin_convertvector((VECTOR(int32_t, FLOATS))a, floats);
+}
+
+/* add_pair_products() takes each lane of `a` and `b` as two int16, and adds both products to `sums`.
+ * pick_doubles() and pick_floats() give `yes` where a < b, else `no`. */
 #ifdef __AVX512F__
+
+INLINE ints add_pair_products(ints sums, ints a, ints b)
+{
+    return (ints)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
+}
 
 INLINE doubles ceil_doubles(doubles a)
 {
@@ -146,6 +162,11 @@ INLINE int list_not_positive(floats x, int first, uint16_t *list)
 }
 
 #else
+
+INLINE ints add_pair_products(ints sums, ints a, ints b)
+{
+    return sums + (ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
 
 INLINE doubles ceil_doubles(doubles a)
 {
