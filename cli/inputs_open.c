@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* --- What a file of samples offers by default --- */
 
@@ -26,24 +25,6 @@ static juml_status names_to_exclude(const job *self, const char *path, const cha
     return JUML_OK;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* A name that repeats, holds a comma or reads as a column's number could pick a wrong column. Sorts them. */
-static bool are_unmistakable(const char **names, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        if (!names[i] || strchr(names[i], ',') || !names[i][strspn(names[i], "0123456789+- ")])
-            return false;
-    qsort(names, (size_t)count, sizeof *names, compare_names);
-    for (int64_t i = 1; i < count; i++)
-        if (compare_names(&names[i - 1], &names[i]) == 0)
-            return false;
-    return true;
-}
-
 /* The features of the model or, once they are open, of the samples. */
 static juml_status names_to_prefer(const job *self, const char **names)
 {
@@ -56,10 +37,7 @@ static juml_status names_to_prefer(const job *self, const char **names)
     for (int64_t i = 0; i < count; i++)
         each[i] =
             samples ? juml_dataset_column_name(samples, i) : juml_estimator_feature_name(self->estimator, i);
-    JUML_TRY(pool_join(each, count, names));
-    if (!are_unmistakable(each, count))
-        *names = NULL;
-    return JUML_OK;
+    return pool_join(each, count, names);
 }
 
 /* --- One part --- */

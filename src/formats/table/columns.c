@@ -70,28 +70,31 @@ static range find_by_number(const juml_table *table, const char *text)
     return found;
 }
 
+static range find_in_header(const juml_table *table, const char *name)
+{
+    const range found = find_by_name(table, name, is_same);
+    return found.matches == 0 ? find_by_name(table, name, is_alike) : found;
+}
+
 static range find(const juml_table *table, const char *name)
 {
-    range found = find_by_name(table, name, is_same);
-    if (found.matches == 0)
-        found = find_by_name(table, name, is_alike);
+    const range found = find_in_header(table, name);
     return found.matches == 0 ? find_by_number(table, name) : found;
 }
 
 static juml_status refuse(const juml_table *table, const char *name, range found)
 {
     if (found.matches > 1)
-        return juml_fail(JUML_ERROR_ARGUMENT,
+        return juml_fail(JUML_ERROR_FILE,
                          "%s has %" PRId64 " columns named '%.120s'; choose by number, such as %" PRId64,
                          table->path, found.matches, name, found.first);
     if (table->header.count == 0)
         return juml_fail(
-            JUML_ERROR_ARGUMENT,
+            JUML_ERROR_FILE,
             "%s has no column '%.120s'; it has no header, so choose by number from 0 to %" PRId64,
             table->path, name, table->columns - 1);
-    return juml_fail(JUML_ERROR_ARGUMENT,
-                     "%s has no column '%.120s'; %s (or by number from 0 to %" PRId64 ")", table->path, name,
-                     juml_names_suggest(&table->header, name).text, table->columns - 1);
+    return juml_fail(JUML_ERROR_FILE, "%s has no column '%.120s'; %s (or by number from 0 to %" PRId64 ")",
+                     table->path, name, juml_names_suggest(&table->header, name).text, table->columns - 1);
 }
 
 static juml_status add(juml_columns *columns, int64_t column)
@@ -142,12 +145,20 @@ static juml_status add_all_but(const juml_table *table, const juml_names *exclud
     return status;
 }
 
-static bool has_all(const juml_table *table, const juml_names *names)
+/* Each name must head a column of its own. These are no user's words, so none stands for a column's number.
+ */
+static juml_status has_all(const juml_table *table, const juml_names *names, bool *all)
 {
-    for (int64_t i = 0; i < names->count; i++)
-        if (find(table, names->items[i]).matches != 1)
-            return false;
-    return names->count > 0;
+    bool *taken = NULL;
+    JUML_TRY(JUML_NEW(taken, table->columns));
+    *all = names->count > 0;
+    for (int64_t i = 0; i < names->count && *all; i++) {
+        const range found = find_in_header(table, names->items[i]);
+        *all = found.matches == 1 && !taken[found.first];
+        taken[found.first] = true;
+    }
+    free(taken);
+    return JUML_OK;
 }
 
 static juml_status split(const char *list, juml_names *names)
@@ -164,9 +175,12 @@ juml_status juml_columns_find(const juml_table *table, const juml_names *names, 
     juml_status status = split(table->options->prefer, &preferred);
     if (status == JUML_OK)
         status = split(table->options->exclude, &excluded);
+    bool has_preferred = false;
     if (status == JUML_OK)
-        status = has_all(table, &preferred) ? add_named(table, &preferred, columns)
-                                            : add_all_but(table, &excluded, columns);
+        status = has_all(table, &preferred, &has_preferred);
+    if (status == JUML_OK)
+        status =
+            has_preferred ? add_named(table, &preferred, columns) : add_all_but(table, &excluded, columns);
     juml_names_clear(&preferred);
     juml_names_clear(&excluded);
     return status;

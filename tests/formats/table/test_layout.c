@@ -181,6 +181,8 @@ JUML_TEST(names_choose_columns)
     CHECK(text, GIVES("h, Big W: 1 2 / 3 8"), .exclude = "H,-1,absent");
     CHECK(text, GIVES("n, h: 9 1 / 6 3"), .prefer = "n,h");
     CHECK(text, GIVES("h: 1 / 3"), .prefer = "h,absent", .exclude = "2-4");
+    CHECK(text, GIVES("h: 1 / 3"), .prefer = "n,n", .exclude = "2-4");
+    CHECK(text, GIVES("h: 1 / 3"), .prefer = "1,2", .exclude = "2-4");
     CHECK(text, FAILS("did you mean 'site'? Choose from: site, h, H, Big W, n"), .names = "sitte");
     CHECK(text, FAILS("no column '1-5'"), .names = "1-5");
     CHECK(text, FAILS("line 2, column 'site': 'A' is text"), .names = "h,site");
