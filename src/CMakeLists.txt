@@ -4,12 +4,14 @@ target_include_directories(juml_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(juml_internal INTERFACE MPI::MPI_C OpenMP::OpenMP_C Threads::Threads m)
 
 # Each folder uses only those before it. The core needs nothing but MPI and OpenMP.
-set(core_folders base comm backend context data blocks estimator algorithms/* selection)
+set(core_folders base comm backend backend/gpu context data blocks estimator algorithms/* selection)
 list(TRANSFORM core_folders APPEND /*.c OUTPUT_VARIABLE core_patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
 add_library(juml_core OBJECT ${core_sources} backend/cpu/cpu.c backend/cpu/portable.c)
 target_link_libraries(juml_core PRIVATE juml_internal)
+target_compile_definitions(juml_core PRIVATE JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 
+add_subdirectory(backend/gpu)
 add_subdirectory(formats)
 set(objects $<TARGET_OBJECTS:juml_core> $<TARGET_OBJECTS:juml_formats>)
 
@@ -33,5 +35,7 @@ set_target_properties(juml_static PROPERTIES OUTPUT_NAME juml)
 foreach(library juml juml_static)
     add_library(juml::${library} ALIAS ${library})
     target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-    target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C Threads::Threads m ${format_libraries})
+    target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS}
+                          ${format_libraries})
+    add_dependencies(${library} juml_modules)
 endforeach()

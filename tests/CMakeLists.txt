@@ -5,6 +5,10 @@ if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
     target_sources(juml_cli PRIVATE ${sanitizer_support})
 endif()
 
+# The tests keep compiled kernels to themselves. PoCL would compile each a second time, on every rank at once.
+list(APPEND JUML_TEST_ENVIRONMENT JUML_CACHE=${PROJECT_BINARY_DIR}/cache POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
+     POCL_WORK_GROUP_SPECIALIZATION=0)
+
 function(add_test_program target source)
     add_executable(${target} ${source} ${sanitizer_support})
     target_link_libraries(${target} PRIVATE juml_test_objects juml_static juml_internal HDF5::HDF5 ZLIB::ZLIB)

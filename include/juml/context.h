@@ -17,8 +17,24 @@ typedef bool juml_progress_handler(void *user, const char *task, int64_t done, i
 /* A call is succeeding, but the user should know something. Every rank hears the same warnings. */
 typedef void juml_warning_handler(void *user, const char *message);
 
+/* A device of this host, or a back end that has none. */
+typedef struct juml_device_info {
+    juml_backend backend;
+    const char *name;    /* NULL for a back end without devices */
+    const char *problem; /* why it cannot be used; NULL if it can */
+    bool is_gpu;
+    int64_t memory; /* its own, in bytes; 0 for the CPU back end */
+} juml_device_info;
+
+/* `device` is valid during the call. */
+typedef void juml_device_handler(void *user, const juml_device_info *device);
+
+/* Shows `handler` the devices of every back end. It needs neither a context nor MPI. */
+JUML_API void juml_list_devices(juml_device_handler *handler, void *user);
+
 /* COLLECTIVE over `comm`, which is duplicated; no other communicator is touched. If MPI is not running, this
- * starts it and finalises it when the program exits with status 0. */
+ * starts it and finalises it when the program exits with status 0. Ranks may ask for different back ends, and
+ * those of one host take its devices in turn. */
 JUML_API juml_status juml_context_create(juml_backend backend, MPI_Comm comm, juml_context **context);
 
 /* COLLECTIVE. */
@@ -29,6 +45,19 @@ JUML_API int juml_context_ranks(const juml_context *context);
 
 /* This rank's back end; never JUML_BACKEND_GPU, which stands for one of the others. */
 JUML_API juml_backend juml_context_backend(const juml_context *context);
+
+/* The name of this rank's device; on the CPU, of the instruction set in use. */
+JUML_API const char *juml_context_device(const juml_context *context);
+
+/* COLLECTIVE. Data that is read from now on is dealt to the ranks in proportion to their weights. A rank may
+ * pass 0, but not all. Results do not depend on the weights. */
+JUML_API juml_status juml_context_set_weight(juml_context *context, double weight);
+
+/* COLLECTIVE. Sets each rank's weight to its speed, which it measures in about a tenth of a second. */
+JUML_API juml_status juml_context_measure_weights(juml_context *context);
+
+/* The fraction of the rows that a rank is dealt. */
+JUML_API double juml_context_share(const juml_context *context, int rank);
 
 /* This rank's threads: OMP_NUM_THREADS if that is set, else its part of the host's cores. */
 JUML_API int juml_context_threads(const juml_context *context);

@@ -4,7 +4,7 @@
 
 #include "backend/kernels.h"
 
-/* `host_rank` numbers the ranks of one host, so that they can take different devices. */
-juml_status juml_device_open(juml_backend backend, int host_rank, juml_device **device);
+/* Of the `turns` ranks of this host that want a device, this is number `turn`. */
+juml_status juml_device_open(juml_backend backend, int turn, int turns, juml_device **device);
 
 #endif

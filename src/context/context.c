@@ -25,8 +25,8 @@ static void use_threads(juml_context *context, int threads)
 
 static juml_status set_up(juml_backend backend, juml_context *draft, juml_context **context)
 {
-    JUML_TRY(juml_host_divide(&draft->comm, &draft->host));
-    JUML_TRY(juml_device_open(backend, draft->host.rank, &draft->device));
+    JUML_TRY(juml_host_divide(&draft->comm, backend != JUML_BACKEND_CPU, &draft->host));
+    JUML_TRY(juml_device_open(backend, draft->host.device_rank, draft->host.device_ranks, &draft->device));
     use_threads(draft, 0);
     draft->memory = draft->host.memory;
     return JUML_COPY(*context, draft, 1);
@@ -37,6 +37,7 @@ static void tear_down(juml_context *context)
     if (context->device)
         context->device->kernels->close(context->device);
     juml_comm_close(&context->comm);
+    free(context->weights);
 }
 
 juml_status juml_context_create(juml_backend backend, MPI_Comm comm, juml_context **context)
@@ -79,6 +80,11 @@ int juml_context_ranks(const juml_context *context)
 juml_backend juml_context_backend(const juml_context *context)
 {
     return context->device->backend;
+}
+
+const char *juml_context_device(const juml_context *context)
+{
+    return context->device->name;
 }
 
 int juml_context_threads(const juml_context *context)
@@ -124,12 +130,6 @@ juml_status juml_context_afford(const juml_context *context, double bytes, const
                      "%s would take %s on rank %d, whose memory limit is %s; use more hosts or more memory",
                      what, juml_spell_bytes(bytes).text, context->comm.rank,
                      juml_spell_bytes((double)context->memory).text);
-}
-
-void juml_context_partition(const juml_context *context, int64_t rows, int64_t *offsets)
-{
-    for (int rank = 0; rank <= context->comm.size; rank++)
-        offsets[rank] = juml_cut(rows, context->comm.size, rank);
 }
 
 void juml_context_on_progress(juml_context *context, juml_progress_handler *handler, void *user)

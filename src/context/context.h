@@ -17,6 +17,7 @@ struct juml_context {
     juml_host_share host; /* the defaults */
     int threads;
     int64_t memory;
+    double *weights;   /* size + 1 running totals of the ranks' weights; NULL if they are equal */
     int64_t tile_rows; /* a multiple of JUML_SEED_BLOCK; tests lower it */
 
     juml_progress_handler *on_progress;

@@ -1,6 +1,7 @@
 #include "context/host.h"
 
 #include "base/integers.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "comm/launch.h"
 
@@ -100,7 +101,6 @@ static juml_status divide(const juml_comm *host, juml_host_share *share)
         threads = juml_min(threads, (int64_t)available / neighbours);
     const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     *share = (juml_host_share){
-        .rank = host->rank,
         .threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : (int)juml_max(threads, 1),
         .idle_cores = neighbours == host->size ? (int)fmax(available - used, 0) : 0,
         .memory = (int64_t)fmin(memory, group_limit("memory.max")) / neighbours,
@@ -108,12 +108,25 @@ static juml_status divide(const juml_comm *host, juml_host_share *share)
     return JUML_OK;
 }
 
-juml_status juml_host_divide(const juml_comm *comm, juml_host_share *share)
+static juml_status number_device_ranks(const juml_comm *host, bool wants_device, juml_host_share *share)
+{
+    int64_t *offsets = NULL;
+    JUML_TRY(JUML_NEW(offsets, host->size + 1));
+    const juml_status status = juml_comm_offsets(host, wants_device, offsets);
+    share->device_rank = (int)offsets[host->rank];
+    share->device_ranks = (int)offsets[host->size];
+    free(offsets);
+    return status;
+}
+
+juml_status juml_host_divide(const juml_comm *comm, bool wants_device, juml_host_share *share)
 {
     juml_comm host = {0};
     juml_status status = juml_comm_open_host(comm, &host);
     if (status == JUML_OK)
         status = divide(&host, share);
+    if (status == JUML_OK)
+        status = juml_comm_agree(&host, number_device_ranks(&host, wants_device, share));
     juml_comm_close(&host);
     return status;
 }

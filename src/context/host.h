@@ -5,13 +5,13 @@
 #include "comm/comm.h"
 
 typedef struct juml_host_share {
-    int rank; /* among those of the host */
+    int device_rank, device_ranks; /* among those of the host that want a device */
     int threads;
     int idle_cores;
     int64_t memory;
 } juml_host_share;
 
 /* COLLECTIVE. */
-juml_status juml_host_divide(const juml_comm *comm, juml_host_share *share);
+juml_status juml_host_divide(const juml_comm *comm, bool wants_device, juml_host_share *share);
 
 #endif

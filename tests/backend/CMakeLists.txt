@@ -1,3 +1,5 @@
 add_library(juml_compare OBJECT compare.c problem.c recipes.c)
 target_link_libraries(juml_compare PRIVATE juml_internal)
 target_link_libraries(test_backend_kernels PRIVATE juml_compare)
+target_link_libraries(test_backend_devices PRIVATE juml_compare)
+target_sources(test_backend_cache PRIVATE ${PROJECT_SOURCE_DIR}/src/backend/gpu/opencl/cache.c)

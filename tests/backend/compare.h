@@ -8,6 +8,9 @@
 extern const recipe awkward_recipes[];
 extern const int awkward_recipe_count;
 
+/* Every kind of array, in more rows than fit in 32 KiB. */
+extern const recipe streaming_recipe;
+
 /* A difference is a JUML_ERROR_DATA that names the recipe, the result and the place. */
 juml_status compare_kernels(juml_device *device, const recipe *plan);
 

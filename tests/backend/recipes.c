@@ -47,3 +47,5 @@ const recipe awkward_recipes[] = {
 };
 
 const int awkward_recipe_count = JUML_LENGTH(awkward_recipes);
+
+const recipe streaming_recipe = {BLOBS, JUML_FLOAT32, 2900, 3, 5, ALL};

@@ -1,0 +1,139 @@
+#include "backend/gpu/modules.h"
+
+#include "backend/gpu/gpu.h"
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static gpu_module opencl = {.backend = JUML_BACKEND_OPENCL}, cuda = {.backend = JUML_BACKEND_CUDA};
+
+/* The folder that holds this code: the shared library's, or else the program's. */
+static void find_own_folder(char *folder)
+{
+    Dl_info info;
+    const bool shared = dladdr(&opencl, &info) && strstr(info.dli_fname, "libjuml.so");
+    if (!realpath(shared ? info.dli_fname : "/proc/self/exe", folder))
+        memcpy(folder, "/", sizeof "/");
+    *strrchr(folder, '/') = '\0';
+}
+
+static juml_status find_module(const char *name, char *path, size_t size)
+{
+    char own[PATH_MAX];
+    find_own_folder(own);
+    const char *chosen = secure_getenv("JUML_MODULE_PATH");
+    const bool is_chosen = chosen && *chosen;
+    const char *const folders[] = {"/juml", "/../" JUML_LIBRARY_FOLDER "/juml", "/../lib/juml"};
+    for (int i = 0; i < JUML_LENGTH(folders); i++) {
+        (void)snprintf(path, size, "%s%s/%s.so", is_chosen ? chosen : own, is_chosen ? "" : folders[i], name);
+        if (access(path, F_OK) == 0)
+            return JUML_OK;
+    }
+    if (is_chosen)
+        return juml_fail(JUML_ERROR_BACKEND, "there is no %s.so in JUML_MODULE_PATH, %s", name, chosen);
+    return juml_fail(JUML_ERROR_BACKEND,
+                     "juml was built without it, or JUML_MODULE_PATH must name the folder of %s.so", name);
+}
+
+static juml_status list_devices(gpu_module *module, const char *name)
+{
+    char path[2 * PATH_MAX];
+    JUML_TRY(find_module(name, path, sizeof path));
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!handle)
+        return juml_fail(JUML_ERROR_BACKEND, "its module does not load: %s", dlerror());
+    gpu_entry_function *entry = __extension__(gpu_entry_function *) dlsym(handle, "juml_gpu_entry");
+    module->runtime = entry ? entry(GPU_ABI, juml_fail) : NULL;
+    if (!module->runtime)
+        return juml_fail(JUML_ERROR_BACKEND, "install juml again, since another version made %s", path);
+    JUML_TRY(module->runtime->list(module->devices, &module->count));
+    return module->count > 0 ? JUML_OK : juml_fail(JUML_ERROR_BACKEND, "its driver finds no device");
+}
+
+/* An absent back end is no failure of the call that happens to notice. */
+static void load(gpu_module *module, const char *name)
+{
+    const juml_error before = *juml_thread_error();
+    if (list_devices(module, name) != JUML_OK) {
+        module->count = 0;
+        (void)snprintf(module->problem, sizeof module->problem, "%s", juml_last_error());
+    }
+    *juml_thread_error() = before;
+}
+
+static void load_opencl(void)
+{
+    load(&opencl, "opencl");
+}
+
+static void load_cuda(void)
+{
+    load(&cuda, "cuda");
+}
+
+const gpu_module *juml_gpu_module(juml_backend backend)
+{
+    static pthread_once_t once[2] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
+    const bool is_cuda = backend == JUML_BACKEND_CUDA;
+    pthread_once(&once[is_cuda], is_cuda ? load_cuda : load_opencl);
+    return is_cuda ? &cuda : &opencl;
+}
+
+static juml_status cap_budget(int64_t *budget)
+{
+    static const char units[] = "KMGT";
+    const char *text = getenv("JUML_DEVICE_MEMORY");
+    if (!text || !*text)
+        return JUML_OK;
+    char *end = NULL;
+    double bytes = juml_read_real(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit)
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+    if (!(bytes >= 1) || end[unit != NULL] != '\0')
+        return juml_fail(JUML_ERROR_ARGUMENT, "JUML_DEVICE_MEMORY is '%s', not a size such as 512M or 8G",
+                         text);
+    *budget = (int64_t)fmin(bytes, (double)*budget);
+    return JUML_OK;
+}
+
+static int find_best(const gpu_module *module, gpu_kind least, int *best)
+{
+    const char *wanted = getenv("JUML_DEVICE");
+    int count = 0;
+    for (int i = 0; i < module->count; i++) {
+        const gpu_facts *facts = &module->devices[i];
+        if (*facts->problem || facts->kind < least || (wanted && !strcasestr(facts->name, wanted)))
+            continue;
+        count = facts->kind > least ? 0 : count;
+        least = facts->kind;
+        best[count++] = i;
+    }
+    return count;
+}
+
+juml_status juml_gpu_open_best(const gpu_module *module, gpu_kind least, int turn, int turns,
+                               juml_device **device)
+{
+    *device = NULL;
+    int best[GPU_MAX_DEVICES];
+    const int count = find_best(module, least, best);
+    if (count == 0)
+        return JUML_OK;
+    const int index = best[turn % count];
+    const gpu_facts *facts = &module->devices[index];
+
+    /* The driver needs some memory too. */
+    int64_t budget = facts->memory / 8 * 7 / juml_divide_up(turns - turn % count, count);
+    JUML_TRY(cap_budget(&budget));
+    return juml_gpu_open(module->backend, module->runtime, index, facts, budget, device);
+}

@@ -1,0 +1,11 @@
+# cmake -DFILES=a,b -DOUTPUT=source.c -P embed.cmake joins the kernels' files into one C string.
+string(REPLACE , ";" files "${FILES}")
+set(text "")
+foreach(file IN LISTS files)
+    file(READ ${file} contents)
+    cmake_path(GET file FILENAME name)
+    string(APPEND text "#line 1 \"${name}\"\n${contents}")
+endforeach()
+string(HEX "${text}" hex)
+string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+file(WRITE ${OUTPUT} "const unsigned char opencl_source[] = {${bytes}0};\n")
