@@ -160,7 +160,9 @@ static juml_status parse_after_command(char *const *rest, arguments *parsed)
         }
     }
     const command *chosen = parsed->command;
-    if (parsed->data.count == 0)
+    if (argument(parsed, FLAG_BACKENDS) && parsed->data.count > 0)
+        return juml_fail(JUML_ERROR_ARGUMENT, "--backends takes no DATA; to choose one, use --backend");
+    if (parsed->data.count == 0 && !argument(parsed, FLAG_BACKENDS))
         return juml_fail(JUML_ERROR_ARGUMENT, "too few arguments; usage: juml %s %s", chosen->name,
                          chosen->usage);
     return JUML_OK;

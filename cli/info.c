@@ -1,4 +1,5 @@
 #include "inputs.h"
+#include "placement.h"
 #include "pool.h"
 #include "report.h"
 
@@ -104,6 +105,10 @@ static juml_status describe_data(job *self)
 
 static juml_status info(job *self)
 {
+    if (argument(&self->arguments, FLAG_BACKENDS)) {
+        placement_report_devices(self);
+        return JUML_OK;
+    }
     JUML_TRY(inputs_list(self));
     const address *first = &self->inputs->parts[0].address;
     bool is_model = false;
@@ -116,5 +121,6 @@ const command info_command = {
     .name = "info",
     .usage = "DATA... | MODEL",
     .summary = "Describe each column of the data, or what a model holds.",
+    .flags = FLAG_BIT(FLAG_BACKENDS),
     .run = info,
 };

@@ -1,6 +1,7 @@
 /* The juml command. Every rank runs all of it and gets the same exit status; only rank 0 prints. */
 #include "escape.h"
 #include "help.h"
+#include "placement.h"
 #include "pool.h"
 #include "report.h"
 #include "terminal.h"
@@ -42,17 +43,15 @@ static bool is_first_rank(void)
     return rank == 0;
 }
 
-/* The back end is among the arguments, so a mistake in them waits until there is a context to agree on. */
+/* The first context is on the CPU, to agree on any mistake in the arguments that choose another. */
 static juml_status start(job *self, int count, char *const *words)
 {
+    JUML_TRY(juml_context_create(JUML_BACKEND_CPU, MPI_COMM_WORLD, &self->context));
     juml_status status = arguments_parse(count, words, &self->arguments);
     if (status == JUML_OK)
         status = options_read(&self->arguments, &self->options);
-    char mistake[BUFSIZ];
-    (void)snprintf(mistake, sizeof mistake, "%s", juml_last_error());
-    JUML_TRY(juml_context_create(status == JUML_OK ? self->options.backend : JUML_BACKEND_CPU, MPI_COMM_WORLD,
-                                 &self->context));
-    return juml_context_agree(self->context, status == JUML_OK ? JUML_OK : juml_fail(status, "%s", mistake));
+    JUML_TRY(juml_context_agree(self->context, status));
+    return placement_choose(self);
 }
 
 static juml_status run_command(job *self)
@@ -61,7 +60,6 @@ static juml_status run_command(job *self)
         self->report = report_create();
         terminal_attach(self->context, !argument(&self->arguments, FLAG_QUIET));
     }
-    JUML_TRY(juml_context_set_threads(self->context, self->options.threads));
     JUML_TRY(juml_context_set_memory(self->context, self->options.memory));
     const int idle = juml_context_idle_cores(self->context);
     if (idle > 0)
@@ -69,7 +67,9 @@ static juml_status run_command(job *self)
                   "the launcher's binding leaves %d core%s of this host idle; use mpirun --bind-to none, or "
                   "start a rank for each core",
                   idle, idle == 1 ? "" : "s");
-    return juml_context_agree(self->context, self->arguments.command->run(self));
+    JUML_TRY(juml_context_agree(self->context, self->arguments.command->run(self)));
+    placement_report(self);
+    return JUML_OK;
 }
 
 static juml_status print_answer(job *self)

@@ -66,9 +66,6 @@ static juml_status read_table_options(const arguments *parsed, juml_open_options
 
 juml_status options_read(const arguments *parsed, options *chosen)
 {
-    for (juml_backend backend = JUML_BACKEND_CPU; juml_backend_name(backend); backend++)
-        if (says(parsed, FLAG_BACKEND, juml_backend_name(backend)))
-            chosen->backend = backend;
     if (argument(parsed, FLAG_THREADS))
         JUML_TRY(read_threads(argument(parsed, FLAG_THREADS), &chosen->threads));
     if (argument(parsed, FLAG_MEMORY))

@@ -7,7 +7,6 @@
 #include <juml/files.h>
 
 typedef struct options {
-    juml_backend backend;
     int threads;    /* 0 for the default */
     int64_t memory; /* 0 for the default */
     bool skips_missing;

@@ -116,7 +116,6 @@ static void report_run(job *self)
     const juml_context *context = self->context;
     report_set(self, "ranks", json_integer(juml_context_ranks(context)));
     report_set(self, "threads", json_integer(juml_context_threads(context)));
-    report_set(self, "backend", json_text(juml_backend_name(juml_context_backend(context))));
     report_set(self, "seconds",
                json_pack("{sf sf sf}", "read", juml_context_seconds(context, JUML_PHASE_READ), "compute",
                          juml_context_seconds(context, JUML_PHASE_COMPUTE), "write",

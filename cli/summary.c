@@ -3,6 +3,7 @@
 #include "table.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { LABEL_WIDTH = 15, MOST_LISTED = 20, MOST_ROWS = 100, MOST_STATE_COLUMNS = 8, LONGEST_PARAMETER = 60 };
 
@@ -156,14 +157,37 @@ static void print_run(const json_t *report)
     printf(" x ");
     print_count(integer_at(report, "threads"), "thread");
     printf(", %s\n", json_string_value(json_object_get(report, "backend")));
+    if (strcmp(json_string_value(json_object_get(report, "backend")), "cpu") != 0)
+        print_line("rank 0's device", json_object_get(report, "device"));
+    print_fact(report, "shares");
     start_line("seconds");
     printf("%.3f read, %.3f compute, %.3f write\n", json_real_value(json_object_get(seconds, "read")),
            json_real_value(json_object_get(seconds, "compute")),
            json_real_value(json_object_get(seconds, "write")));
 }
 
+static void print_device(const json_t *device)
+{
+    const json_t *name = json_object_get(device, "name"), *problem = json_object_get(device, "problem");
+    start_line(json_string_value(json_object_get(device, "backend")));
+    print_value(name);
+    if (integer_at(device, "memory") > 0)
+        printf(", %.1f GiB%s", (double)integer_at(device, "memory") / (1 << 30),
+               json_is_true(json_object_get(device, "gpu")) ? "" : ", not a GPU");
+    if (json_is_string(problem)) {
+        printf("  unusable: ");
+        print_value(problem);
+    }
+    printf("\n");
+}
+
 void summary_print(json_t *report)
 {
+    const json_t *devices = json_object_get(report, "devices");
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        print_device(json_array_get(devices, i));
+    if (devices)
+        return;
     print_fact(report, "estimator");
     print_parameters(json_object_get(report, "parameters"));
     print_shape(report);
