@@ -12,6 +12,8 @@
 
 PREFIX ?= /usr/local
 SETUP ?= yes
+# The tests fail if one of these is absent.
+export JUML_TEST_BACKENDS ?= cpu,opencl
 JOBS ?= $(shell nproc)
 
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS)

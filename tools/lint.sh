@@ -10,7 +10,7 @@ check() {
 }
 
 c_format() {
-    git ls-files -z --cached --others --exclude-standard '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+    git ls-files -z --cached --others --exclude-standard '*.c' '*.h' '*.cl' '*.cu' | xargs -0 clang-format --dry-run --Werror
 }
 
 # All that the build compiles, but for what it generates.

@@ -6,8 +6,8 @@ set -eu
 cd "$(dirname "$0")/.."
 
 build="build-essential cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libcsv-dev
-       zlib1g-dev libjansson-dev libcmocka-dev"
-opencl="ocl-icd-opencl-dev pocl-opencl-icd"
+       zlib1g-dev libjansson-dev libcmocka-dev ocl-icd-opencl-dev"
+opencl="pocl-opencl-icd"
 
 job=${1:-}
 case $job in
