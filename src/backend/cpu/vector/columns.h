@@ -19,8 +19,7 @@ INLINE void widen_bounds_as(juml_type type, const reader from, const selection *
     enum { BATCH = PANEL };
     for (int first = 0; first < chosen->count; first += BATCH) {
         const char *at[BATCH];
-        for (int i = 0; i < BATCH; i++)
-            at[i] = address_of(&from, chosen->rows[first + i]);
+        find_rows(&from, chosen->rows + first, at);
         lookahead ahead =
             look_past(&from, chosen->rows + first, BATCH, BATCH * juml_divide_up(from.columns, DOUBLES));
         for (int64_t c = 0; c < from.columns; c += DOUBLES) {
@@ -128,17 +127,20 @@ INLINE term_maker make_terms(bool squares, const reader *from, const adder *to, 
 INLINE doubles term_of(juml_type type, bool squares, const reader *from, const term_maker *maker,
                        const char *row)
 {
-    doubles y = (doubles)((longs)load_vector(from, type, row, maker->column) & maker->used) * maker->scale;
-    if (squares) {
-        y -= maker->centre;
-        y *= y;
-    }
-    return y;
+    const doubles x = load_vector(from, type, row, maker->column);
+    if (!squares)
+        return x * maker->scale;
+    const doubles t =
+        fma_doubles(x, maker->scale, -maker->centre); /* scaling is exact, so fusing changes nothing */
+    return t * t;
 }
 
-/* The usual case, two limbs and no weights, in registers. The rounders' own bits are taken out at the end. */
+/* The usual case, two limbs and no weights, in registers. The rounders' own bits are taken out at the end.
+ * Some of the additions are written as fma(), because the adders are the bottleneck and the multipliers idle.
+ */
 INLINE void add_usual(juml_type type, bool squares, const reader *from, adder *to, run rows)
 {
+    const doubles one = all_doubles(1);
     const doubles low_rounder = all_doubles(to->rounders[0]);
     const doubles high_rounder = all_doubles(to->rounders[1]);
     const longs low_start = (longs){0} - ((longs)low_rounder)[0] * (uint64_t)rows.count;
@@ -154,11 +156,12 @@ INLINE void add_usual(juml_type type, bool squares, const reader *from, adder *t
             look_ahead(&ahead);
             const doubles terms = term_of(type, squares, from, &maker, rows.at[i]);
             const doubles rounded = terms + high_rounder;
+            const doubles rest = fma_doubles(terms, one, high_rounder - rounded);
             high += (longs)rounded;
-            low += (longs)(terms - (rounded - high_rounder) + low_rounder);
+            low += (longs)fma_doubles(rest, one, low_rounder);
         }
-        *(longs *)(words + c) += low;
-        *(longs *)(words + stride + c) += high;
+        *(longs *)(words + c) += low & maker.used;
+        *(longs *)(words + stride + c) += high & maker.used;
     }
     to->ahead = ahead;
 }
@@ -171,7 +174,8 @@ INLINE void add_any(juml_type type, const reader *from, adder *to, run rows)
         const term_maker maker = make_terms(sums.squares, from, to, rows, c);
         for (int i = 0; i < rows.count; i++) {
             look_ahead(&to->ahead);
-            const doubles y = term_of(type, sums.squares, from, &maker, rows.at[i]);
+            const doubles y =
+                (doubles)((longs)term_of(type, sums.squares, from, &maker, rows.at[i]) & maker.used);
             const doubles v = all_doubles(weight_of(from, to, rows.rows[i]));
             add_terms(to->rounders, sums.depth, sums.stride, words + c, y * v);
             if (sums.weighted && !sums.squares)
@@ -198,6 +202,8 @@ INLINE void add_listed_as(juml_type type, const reader from, adder *to, const ui
             add_any(type, &from, to, alike);
         else if (to->sums.squares)
             add_usual(type, true, &from, to, alike);
+        else if (alike.count == 1) /* as for rows that change group */
+            add_usual(type, false, &from, to, (run){alike.group, sign, 1, alike.rows, alike.at});
         else
             add_usual(type, false, &from, to, alike);
     }

@@ -8,6 +8,9 @@
 /* The filter takes two vectors of rows by as many points as leave the sums in registers. */
 enum { PANEL_FLOATS = PANEL / FLOATS, FILTER_POINTS = VECTOR_BYTES == 64 ? 8 : 4 };
 
+/* Up to this many columns, each count has its own unrolled filter, and the cache needs no help. */
+enum { FEW_COLUMNS = 4 };
+
 /* What a search found for the rows of a panel. A margin that is not above 0 means doubt. */
 typedef struct verdict {
     uint32_t points[PANEL];
@@ -127,14 +130,14 @@ INLINE floats margins_of(const podium *rank, floats norms, floats doubts, float 
 }
 
 /* Filters the panel that load_floats() left, and prefetches the rows `ahead`. */
-INLINE void filter_panel(bool coarse, const reader *from, const juml_search *job, const uint16_t *ahead,
-                         verdict *found)
+INLINE void filter_panel(bool coarse, int64_t columns, const reader *from, const juml_search *job,
+                         const uint16_t *ahead, verdict *found)
 {
     const juml_filter filter = job->filter;
     const int64_t count = job->points.count;
     const int64_t ahead_per_step = juml_divide_up(2 * FLOATS, juml_divide_up(count, FILTER_POINTS));
     for (int part = 0; part < PANEL_FLOATS; part += 2) {
-        strip rows = {.columns = from->columns,
+        strip rows = {.columns = columns,
                       .values = (const floats *)from->panel + part,
                       .pairs = (ints *)from->panel + from->padded * PANEL_FLOATS};
         measure_strip(&rows, &filter);
@@ -144,7 +147,7 @@ INLINE void filter_panel(bool coarse, const reader *from, const juml_search *job
         ranks[0] = ranks[1] = (podium){all_floats(INFINITY), all_floats(INFINITY), all_floats(0)};
         for (int64_t first = 0, fetched = 0; first < count;
              first += FILTER_POINTS, fetched += ahead_per_step) {
-            if (from->row_size > LINE / 4)
+            if (columns > FEW_COLUMNS)
                 prefetch_rows(from, ahead + part * FLOATS + fetched,
                               juml_min(ahead_per_step, 2 * FLOATS - fetched));
             floats sums[FILTER_POINTS][2];
@@ -161,6 +164,21 @@ INLINE void filter_panel(bool coarse, const reader *from, const juml_search *job
                 margins_of(&ranks[v], rows.norms[v], rows.doubts[v], filter.error);
         }
     }
+}
+
+static __attribute__((noinline)) void filter_coarsely(const reader *from, const juml_search *job,
+                                                      const uint16_t *ahead, verdict *found)
+{
+    filter_panel(true, from->columns, from, job, ahead, found);
+}
+
+static __attribute__((noinline)) void filter_finely(const reader *from, const juml_search *job,
+                                                    const uint16_t *ahead, verdict *found)
+{
+    UNROLLED for (int64_t columns = 1; columns <= FEW_COLUMNS; columns++) if (from->columns == columns)
+        filter_panel(false, columns, from, job, ahead, found);
+    if (from->columns > FEW_COLUMNS)
+        filter_panel(false, from->columns, from, job, ahead, found);
 }
 
 #endif

@@ -88,54 +88,54 @@ static void search_panel(const reader *from, const juml_points *points, const ui
     }
 }
 
-/* Writes a verdict into the words and the sums. With a list for them, rows in doubt go there instead. */
-static void settle(const reader *from, juml_search *job, adder *to, const uint16_t *rows, int count,
-                   const verdict *found, selection *doubtful)
+/* Rows that have changed group, and wait to be moved between the sums in one go. */
+typedef struct movers {
+    adder to;
+    int count;
+    uint16_t rows[SUM_BATCH];
+    uint32_t left[SUM_BATCH], joined[SUM_BATCH];
+} movers;
+
+static void move_rows(const reader *from, juml_search *job, movers *waiting)
+{
+    if (job->sums && job->slack)
+        add_listed(from, &waiting->to, waiting->rows, waiting->left, waiting->count, -1);
+    if (job->sums)
+        add_listed(from, &waiting->to, waiting->rows, waiting->joined, waiting->count, 1);
+    job->moved += waiting->count;
+    waiting->count = 0;
+}
+
+/* Writes a verdict into the words. With a list for them, rows in doubt go there instead. */
+static void settle(const reader *from, const juml_search *job, const uint16_t *rows, int count,
+                   const verdict *found, movers *waiting, selection *doubtful)
 {
     uint32_t *words = (uint32_t *)job->groups.words->host + from->span->first;
     const uint32_t mask = job->groups.mask;
     const bool fresh = !job->slack;
-    uint16_t movers[PANEL];
-    uint32_t left[PANEL];
-    uint32_t joined[PANEL];
-    int moved = 0;
+    int moved = waiting->count;
     for (int lane = 0; lane < count; lane++) {
+        const uint16_t row = rows[lane];
         if (__builtin_expect(doubtful && !(found->margins[lane] > 0), 0)) {
-            doubtful->rows[doubtful->count++] = rows[lane];
+            doubtful->rows[doubtful->count++] = row;
             continue;
         }
-        const uint32_t old = words[rows[lane]] & mask;
+        const uint32_t old = words[row] & mask;
         const uint32_t point = found->points[lane];
-        words[rows[lane]] = pack_word(found->margins[lane], point, mask);
-        movers[moved] = rows[lane];
-        left[moved] = old;
-        joined[moved] = point;
+        words[row] = pack_word(found->margins[lane], point, mask);
+        waiting->rows[moved] = row;
+        waiting->left[moved] = old;
+        waiting->joined[moved] = point;
         moved += fresh | (old != point);
     }
-    job->moved += moved;
-    if (job->sums && moved > 0 && !fresh)
-        add_listed(from, to, movers, left, moved, -1);
-    if (job->sums && moved > 0)
-        add_listed(from, to, movers, joined, moved, 1);
+    waiting->count = moved;
 }
 
 typedef enum sieve { COARSE, FINE, EXACT } sieve;
 
-static __attribute__((noinline)) void filter_coarsely(const reader *from, const juml_search *job,
-                                                      const uint16_t *ahead, verdict *found)
-{
-    filter_panel(true, from, job, ahead, found);
-}
-
-static __attribute__((noinline)) void filter_finely(const reader *from, const juml_search *job,
-                                                    const uint16_t *ahead, verdict *found)
-{
-    filter_panel(false, from, job, ahead, found);
-}
-
 /* Settles what it can of `rows`, and leaves the rest in their place. A filter that settles too few gives up.
  */
-static void sift(sieve kind, const reader *from, juml_search *job, adder *to, selection *rows)
+static void sift(sieve kind, const reader *from, juml_search *job, movers *waiting, selection *rows)
 {
     const int count = rows->count;
     int first = 0;
@@ -150,8 +150,10 @@ static void sift(sieve kind, const reader *from, juml_search *job, adder *to, se
             load_floats(from, panel, job->points.scale * JUML_FILTER_UNIT);
             (kind == COARSE ? filter_coarsely : filter_finely)(from, job, panel + PANEL, &found);
         }
-        settle(from, job, to, panel, (int)juml_min(count - first, PANEL), &found,
+        settle(from, job, panel, (int)juml_min(count - first, PANEL), &found, waiting,
                kind == EXACT ? NULL : rows);
+        if (waiting->count > SUM_BATCH - PANEL)
+            move_rows(from, job, waiting);
     }
     while (first < count)
         rows->rows[rows->count++] = rows->rows[first++];
@@ -161,9 +163,10 @@ static void sift(sieve kind, const reader *from, juml_search *job, adder *to, se
 static void nearest(const juml_tile *span, juml_search *job, void *scratch)
 {
     const reader from = open_reader(span, scratch);
-    adder to;
+    movers waiting;
+    waiting.count = 0;
     if (job->sums)
-        open_adder(&to, job->sums, NULL);
+        open_adder(&waiting.to, job->sums, NULL);
     selection rows;
     if (job->slack)
         select_unsettled(span, job, &rows);
@@ -173,10 +176,11 @@ static void nearest(const juml_tile *span, juml_search *job, void *scratch)
     if (job->filter.factors) {
         pad(&from, job->filter.origin, from.spare);
         if (job->filter.coarse)
-            sift(COARSE, &from, job, &to, &rows);
-        sift(FINE, &from, job, &to, &rows);
+            sift(COARSE, &from, job, &waiting, &rows);
+        sift(FINE, &from, job, &waiting, &rows);
     }
-    sift(EXACT, &from, job, &to, &rows);
+    sift(EXACT, &from, job, &waiting, &rows);
+    move_rows(&from, job, &waiting);
 }
 
 #endif

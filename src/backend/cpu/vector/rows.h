@@ -87,6 +87,17 @@ INLINE const char *address_of(const reader *from, int row)
                                                            : from->tail + (offset - from->tail_offset);
 }
 
+/* The same for a panel's rows, which are in order: unless the last is in the copy, none is. */
+INLINE void find_rows(const reader *from, const uint16_t *rows, const char *addresses[PANEL])
+{
+    if (rows[PANEL - 1] * from->row_size < from->tail_offset)
+        for (int lane = 0; lane < PANEL; lane++)
+            addresses[lane] = from->start + (uint64_t)rows[lane] * (uint32_t)from->row_size;
+    else
+        for (int lane = 0; lane < PANEL; lane++)
+            addresses[lane] = address_of(from, rows[lane]);
+}
+
 /* Asks the cache for rows that will be needed soon. Kernels spread these calls over their arithmetic. */
 INLINE void prefetch_rows(const reader *from, const uint16_t *rows, int64_t count)
 {
@@ -205,9 +216,11 @@ INLINE void load_block(const reader *from, juml_type type, const char *const at[
 INLINE void load_panel_as(juml_type type, bool as_floats, const reader from, const uint16_t *rows,
                           double scale)
 {
+    const char *addresses[PANEL];
+    find_rows(&from, rows, addresses);
     for (int lane = 0; lane < PANEL; lane += 8) {
         const char *at[8];
-        UNROLLED for (int i = 0; i < 8; i++) at[i] = address_of(&from, rows[lane + i]);
+        UNROLLED for (int i = 0; i < 8; i++) at[i] = addresses[lane + i];
         for (int64_t c = 0; c < from.columns; c += 4) {
             doubles x[4][EIGHT];
             load_block(&from, type, at, c, x);
