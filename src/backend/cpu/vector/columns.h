@@ -77,7 +77,7 @@ static void open_adder(adder *to, const juml_limbs *sums, const double *scaled_c
     to->sums = *sums;
     to->ahead = (lookahead){(uintptr_t)to, 0};
     to->scaled_centres = scaled_centres;
-    for (int i = 0; i < sums->depth; i++)
+    for (int i = 0; i < juml_max(sums->depth, 2); i++)
         to->rounders[i] = ldexp(0x1.8p52, sums->unit + i * JUML_LIMB_BITS);
     for (int lane = 0; lane < DOUBLES; lane++)
         to->last_lanes[lane] = lane <= (sums->columns - 1) % DOUBLES ? UINT64_MAX : 0;
@@ -135,8 +135,9 @@ INLINE doubles term_of(juml_type type, bool squares, const reader *from, const t
     return t * t;
 }
 
-/* The usual case, two limbs and no weights, in registers. The rounders' own bits are taken out at the end.
- * Some of the additions are written as fma(), because the adders are the bottleneck and the multipliers idle.
+/* The usual case, two limbs and no weights, in registers; a sum of one limb uses its carry as the second. The
+ * rounders' own bits are taken out at the end. Some of the additions are written as fma(), because the adders
+ * are the bottleneck and the multipliers idle.
  */
 INLINE void add_usual(juml_type type, bool squares, const reader *from, adder *to, run rows)
 {
@@ -190,7 +191,7 @@ INLINE void add_any(juml_type type, const reader *from, adder *to, run rows)
 INLINE void add_listed_as(juml_type type, const reader from, adder *to, const uint16_t *rows,
                           const uint32_t *groups, int count, int sign)
 {
-    const bool usual = to->sums.depth == 2 && !to->sums.weighted;
+    const bool usual = to->sums.depth <= 2 && !to->sums.weighted;
     int64_t *counts = juml_limbs_counts(&to->sums);
     const char *at[SUM_BATCH];
     for (int first = 0, end = 0; first < count; first = end) {

@@ -7,7 +7,7 @@
 #include "backend/tile.h"
 #include "base/integers.h"
 
-enum { PANEL = JUML_PANEL_ROWS, LINE = 64 };
+enum { PANEL = JUML_PANEL_ROWS, LINE = 64, EIGHT = 8 / DOUBLES };
 
 /* Rows of a span, counted from its first. A panel's worth of repeats follows, so that no panel is partly
  * empty. */
@@ -127,45 +127,54 @@ INLINE void look_ahead(lookahead *ahead)
     ahead->next += (uintptr_t)ahead->stride;
 }
 
-/* Narrow integers convert best by way of int32. */
-#define LOAD_AS(tag, T, lanes, result)                                                        \
-    case tag: {                                                                               \
-        typedef VECTOR(T, lanes) vector;                                                      \
-        typedef VECTOR(int32_t, lanes) widened;                                               \
-        const vector stored = *(const vector *)((const T *)row + column);                     \
-        if (sizeof(T) < 4)                                                                    \
-            return __builtin_convertvector(__builtin_convertvector(stored, widened), result); \
-        return __builtin_convertvector(stored, result);                                       \
+INLINE bool float_holds(juml_type type)
+{
+    return type == JUML_FLOAT32 || (type >= JUML_INT8 && type <= JUML_UINT16);
+}
+
+INLINE eight_floats load_eight_integers(juml_type type, const char *row, int64_t column)
+{
+    const size_t size = type <= JUML_UINT8 ? 1 : 2;
+    return load_narrow(size, !juml_type_is_unsigned(type), row + column * size);
+}
+
+#define LOAD_AS(tag, T, lanes, result)                                                      \
+    case tag: {                                                                             \
+        typedef VECTOR(T, lanes) vector;                                                    \
+        return __builtin_convertvector(*(const vector *)((const T *)row + column), result); \
     }
 #define LOAD_VECTOR(tag, T) LOAD_AS(tag, T, DOUBLES, doubles)
-#define LOAD_FOUR_DOUBLES(tag, T) LOAD_AS(tag, T, 4, four_doubles)
-#define LOAD_FOUR_FLOATS(tag, T) LOAD_AS(tag, T, 4, four_floats)
+#define LOAD_FOUR(tag, T) LOAD_AS(tag, T, 4, four_doubles)
 
 INLINE doubles load_stored(juml_type type, const void *row, int64_t column)
 {
-    switch (type) {
-        JUML_FOR_INTEGER_TYPES(LOAD_VECTOR)
-    case JUML_FLOAT32:
+    if (type == JUML_FLOAT32)
         return doubles_of_floats((const float *)row + column);
-    default:
-        return *(const doubles *)((const double *)row + column);
+    if (float_holds(type)) {
+        doubles wide[EIGHT];
+        widen_eight(load_eight_integers(type, row, column), wide);
+        return wide[0];
     }
+    switch (type) {
+        JUML_FOR_TYPES(LOAD_VECTOR)
+    }
+    __builtin_unreachable();
 }
 
 INLINE four_doubles load_four_doubles(juml_type type, const void *row, int64_t column)
 {
     switch (type) {
-        JUML_FOR_TYPES(LOAD_FOUR_DOUBLES)
+        JUML_FOR_TYPES(LOAD_FOUR)
     }
     __builtin_unreachable();
 }
 
 INLINE four_floats load_four_floats(juml_type type, const void *row, int64_t column)
 {
-    switch (type) {
-        JUML_FOR_TYPES(LOAD_FOUR_FLOATS)
-    }
-    __builtin_unreachable();
+    if (type == JUML_FLOAT32)
+        return *(const four_floats *)((const float *)row + column);
+    const eight_floats x = load_eight_integers(type, row, column);
+    return (four_floats){x[0], x[1], x[2], x[3]};
 }
 
 /* The values that kernels see, from `column` on. */
@@ -177,14 +186,12 @@ INLINE doubles load_vector(const reader *from, juml_type type, const void *row, 
     return x;
 }
 
-enum { EIGHT = 8 / DOUBLES };
-
 /* The same for four columns of eight rows, with the rows in the lanes. Types that float holds are turned as
  * floats, which takes half the work. */
 INLINE void load_block(const reader *from, juml_type type, const char *const at[8], int64_t column,
                        doubles x[4][EIGHT])
 {
-    if (type == JUML_FLOAT32 || (type >= JUML_INT8 && type <= JUML_UINT16)) {
+    if (float_holds(type)) {
         four_floats rows[8];
         eight_floats columns[4];
         UNROLLED for (int i = 0; i < 8; i++) rows[i] = load_four_floats(type, at[i], column);

@@ -219,6 +219,15 @@ INLINE int list_not_positive(floats x, int first, uint16_t *list)
 
 #endif
 
+/* Eight integers of 1 or 2 bytes as floats. The compiler's own conversion would go lane by lane. */
+INLINE eight_floats load_narrow(size_t size, bool is_signed, const void *at)
+{
+    const __m128i x = size == 1 ? _mm_loadl_epi64(at) : _mm_loadu_si128(at);
+    if (size == 1)
+        return _mm256_cvtepi32_ps(is_signed ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
+    return _mm256_cvtepi32_ps(is_signed ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
+}
+
 INLINE void transpose_doubles(four_doubles x[4])
 {
     const four_doubles a = _mm256_unpacklo_pd(x[0], x[1]);
