@@ -1,4 +1,4 @@
-/* A set of class labels by itself. labels.c finds, encodes and decodes them in datasets. */
+/* A set of class labels by itself. encode.c and decode.c work on datasets of them. */
 #include "blocks/classes.h"
 
 #include "base/memory.h"

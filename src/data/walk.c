@@ -2,9 +2,9 @@
 #include "data/dataset.h"
 
 #include "backend/tile.h"
-#include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "context/threads.h"
 
 #include <juml/blocks.h>
 
@@ -18,8 +18,7 @@ typedef struct walk {
     juml_batch_function *function;
     void *user;
     int64_t batch_rows;
-    double *buffers;      /* a batch for each thread */
-    juml_error *failures; /* and its first failure */
+    double *buffers; /* a batch for each thread */
 } walk;
 
 static juml_status show_batch(const walk *self, const juml_tile *tile, int thread, int64_t row, int64_t rows)
@@ -41,37 +40,17 @@ static juml_status show_batch(const walk *self, const juml_tile *tile, int threa
     return self->function(self->user, &batch);
 }
 
-static juml_status walk_range(const walk *self, const juml_tile *tile, int thread, int64_t row, int64_t end)
+static juml_status walk_part(void *user, int thread, const juml_tile *part)
 {
-    while (row < end) {
+    const walk *self = user;
+    for (int64_t row = part->first, end = row + part->rows; row < end;) {
         int64_t rows = 0;
-        while (rows < self->batch_rows && row + rows < end && juml_tile_keeps(tile, row + rows))
+        while (rows < self->batch_rows && row + rows < end && juml_tile_keeps(part, row + rows))
             rows++;
         if (rows > 0)
-            JUML_TRY(show_batch(self, tile, thread, row, rows));
+            JUML_TRY(show_batch(self, part, thread, row, rows));
         row += juml_max(rows, 1);
     }
-    return JUML_OK;
-}
-
-/* Threads take the rows in order, so the first thread that failed has the first row that did. */
-static juml_status walk_tile(const walk *self, const juml_tile *tile)
-{
-    const int threads =
-        (int)juml_min(self->samples->context->threads, juml_divide_up(tile->rows, self->batch_rows));
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
-    for (int thread = 0; thread < threads; thread++) {
-        const juml_status status =
-            walk_range(self, tile, thread, tile->first + juml_cut(tile->rows, threads, thread),
-                       tile->first + juml_cut(tile->rows, threads, thread + 1));
-        if (status != JUML_OK) {
-            self->failures[thread] = *juml_thread_error();
-            self->failures[thread].status = status;
-        }
-    }
-    for (int thread = 0; thread < threads; thread++)
-        if (self->failures[thread].status != JUML_OK)
-            return juml_fail(self->failures[thread].status, "%s", self->failures[thread].message);
     return JUML_OK;
 }
 
@@ -81,9 +60,9 @@ static juml_status walk_all(walk *self)
     const int threads = self->samples->context->threads;
     self->batch_rows = juml_divide_up(BATCH_VALUES, columns);
     JUML_TRY(JUML_NEW(self->buffers, threads * self->batch_rows * columns));
-    JUML_TRY(JUML_NEW(self->failures, threads));
+
     JUML_EACH_TILE (tile, self->samples)
-        JUML_TRY(walk_tile(self, &tile));
+        JUML_TRY(juml_share_tile(self->samples->context, &tile, self->batch_rows, walk_part, self));
     return JUML_OK;
 }
 
@@ -92,7 +71,6 @@ static void end_walk(walk *self)
     juml_dataset_destroy(self->samples);
     juml_dataset_destroy(self->groups);
     free(self->buffers);
-    free(self->failures);
 }
 
 juml_status juml_dataset_walk(juml_dataset *samples, juml_dataset *groups, juml_batch_function *function,

@@ -34,6 +34,17 @@ JUML_TEST_F(scope, any_labels_come_back_the_same)
                2, 0, 1);
 }
 
+JUML_TEST_F(scope, threads_find_the_classes_of_their_parts)
+{
+    enum { ROWS = 1 << 17 };
+    juml_assert_ok(juml_context_set_threads(context, 3));
+    double *sorted = scratch(self, ROWS, sizeof *sorted);
+    for (int row = 0; row < ROWS; row++)
+        sorted[row] = row >> 12;
+    assert_memory_equal(round_trip(self, typed(self, JUML_FLOAT32, sorted, ROWS, 1), "0", 32), sorted,
+                        ROWS * sizeof *sorted);
+}
+
 JUML_TEST_F(scope, labels_that_are_no_classes_are_refused)
 {
     enum { MANY = 70000 };

@@ -1,0 +1,14 @@
+/* Work on the host's threads that may fail. */
+#ifndef JUML_CONTEXT_THREADS_H
+#define JUML_CONTEXT_THREADS_H
+
+#include "context/context.h"
+
+typedef juml_status juml_part_function(void *user, int thread, const juml_tile *part);
+
+/* Cuts a tile into a part for each thread, of at least about `grain` rows. Of several failures it returns
+ * that of the first part, so a message names the same row on any number of threads. */
+juml_status juml_share_tile(const juml_context *context, const juml_tile *tile, int64_t grain,
+                            juml_part_function *function, void *user);
+
+#endif
