@@ -34,7 +34,9 @@ typedef enum juml_status {
 /* The message of this thread's last failure. It is valid until the thread's next call into the library. */
 JUML_API const char *juml_last_error(void);
 
-/* Records a failure's message and returns `status`. The arguments may include juml_last_error(). */
+/* Records a new failure's message and returns `status`. To add to the message of a failure that a collective
+ * call returned, pass juml_last_error() among the arguments: only then does it stay the failure that all
+ * ranks know of. */
 JUML_API juml_status juml_fail(juml_status status, const char *format, ...) JUML_PRINTF(2);
 
 /* The version of the library that is running; JUML_VERSION is that of the headers. */

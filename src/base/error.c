@@ -17,14 +17,22 @@ const char *juml_last_error(void)
 
 juml_status juml_fail(juml_status status, const char *format, ...)
 {
-    juml_error error = {.status = status}; /* apart from the old one, which the arguments may quote */
+    juml_error *last = juml_thread_error();
+    juml_error error = {.status = status};
     va_list arguments;
     va_start(arguments, format);
     const int length = vsnprintf(error.message, sizeof error.message, format, arguments);
     va_end(arguments);
     if (length >= JUML_MESSAGE_SIZE)
         memcpy(error.message + JUML_MESSAGE_SIZE - sizeof "...", "...", sizeof "...");
-    *juml_thread_error() = error;
+
+    /* A message that shrinks without the last one quotes it. It is then the same failure, and if the ranks
+     * have agreed on that, this one must not wait to agree again. */
+    last->message[0] = '\0';
+    va_start(arguments, format);
+    error.agreed_on = vsnprintf(NULL, 0, format, arguments) < length ? last->agreed_on : NULL;
+    va_end(arguments);
+    *last = error;
     return status;
 }
 

@@ -43,7 +43,8 @@ void juml_shortlist_offer(juml_shortlist *list, double key, int64_t row)
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 static void merge(void *theirs, void *ours, int *length, MPI_Datatype *type)
 {
-    (void)length;
+    if (*length == 0)
+        return;
     int size = 0;
     MPI_Type_size(*type, &size);
     const int64_t places = size / (int64_t)sizeof(juml_entry);

@@ -34,6 +34,18 @@ JUML_TEST(a_failure_agreed_in_one_context_is_agreed_again_in_another)
     juml_context_destroy(alone);
 }
 
+JUML_TEST(one_rank_may_add_to_the_message_of_an_agreed_failure)
+{
+    const juml_comm *comm = &context->comm;
+    juml_status status = fail_then_reduce(comm, comm->size - 1);
+    if (comm->rank == 0)
+        status = juml_fail(status, "while adding: %s", juml_last_error());
+    juml_assert_fails(juml_context_agree(context, status), JUML_ERROR_DATA, "gave up");
+
+    status = comm->rank == 0 ? juml_fail(JUML_ERROR_DATA, "something else") : JUML_OK;
+    juml_assert_fails(juml_context_agree(context, status), JUML_ERROR_DATA, "something else");
+}
+
 JUML_TEST(different_values_are_noticed)
 {
     const juml_comm *comm = &context->comm;
