@@ -13,6 +13,9 @@ _Static_assert(LDBL_MANT_DIG >= 64 && LDBL_MAX_EXP >= 16384,
 /* Scales and scaled terms stay within 2^±REACH, clear of both overflow and the subnormal numbers. */
 enum { REACH = 1000 };
 
+/* The rounding of the squares adds up over as many as 2^ROW_BITS rows. */
+enum { ROW_BITS = 44 };
+
 static const int64_t LIMB = INT64_C(1) << JUML_LIMB_BITS;
 
 static juml_status allocate(juml_limbs *limbs)
@@ -36,7 +39,7 @@ double juml_weight_scale(juml_bits bits)
 static int span(juml_bits bits, bool squares)
 {
     const int width = reachable_high(bits) - bits.low + 1;
-    return squares ? 2 * (width + 2) + DBL_MANT_DIG : width;
+    return squares ? 2 * (width + 2) + DBL_MANT_DIG + ROW_BITS : width;
 }
 
 juml_status juml_limbs_create(int64_t groups, int64_t columns, const juml_bits *bits,

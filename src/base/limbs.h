@@ -36,8 +36,8 @@ typedef struct juml_limbs {
 } juml_limbs;
 
 /* Lays out zeroed sums of values, or of squared differences, within `bits` for each column. `weights` is NULL
- * for rows without weights. Sums of values are exact over a span of 2000 bits. Sums of squares resolve 2^-53
- * of the least difference squared. */
+ * for rows without weights. Sums of values are exact over a span of 2000 bits. Sums of squares are precise
+ * even where one row differs from all others by the least that it can. */
 juml_status juml_limbs_create(int64_t groups, int64_t columns, const juml_bits *bits,
                               const juml_bits *weights, bool squares, juml_limbs *limbs);
 

@@ -59,14 +59,12 @@ static juml_status add_squares(juml_dataset *ready, const juml_adding *job)
     enum { USUAL_DEPTH = 2 };
     juml_limbs *sums = job->sums;
     const juml_limbs full = *sums;
-    if (full.depth > USUAL_DEPTH) {
-        juml_limbs_coarsen(sums, USUAL_DEPTH);
-        JUML_TRY(add_all(ready, job));
-        if (juml_limbs_precise(sums))
-            return JUML_OK;
-        memset(sums->words, 0, (size_t)juml_limbs_length(sums) * sizeof *sums->words);
-        *sums = full;
-    }
+    juml_limbs_coarsen(sums, USUAL_DEPTH);
+    JUML_TRY(add_all(ready, job));
+    if (juml_limbs_precise(sums))
+        return JUML_OK;
+    memset(sums->words, 0, (size_t)juml_limbs_length(sums) * sizeof *sums->words);
+    *sums = full;
     return add_all(ready, job);
 }
 

@@ -61,6 +61,21 @@ JUML_TEST_ALL_F(scope, deviations_survive_any_offset_and_scale)
     }
 }
 
+JUML_TEST_ALL_F(scope, a_nearly_constant_column_has_the_same_deviation_in_every_type)
+{
+    enum { ROWS = 70001 };
+    double *values = scratch(self, ROWS, sizeof *values);
+    for (int row = 0; row < ROWS; row++)
+        values[row] = row == 5 ? 201 : 200;
+    const juml_type types[] = {JUML_UINT8, JUML_FLOAT32, JUML_FLOAT64};
+    for (int i = 0; i < JUML_LENGTH(types); i++) {
+        double found[3];
+        juml_assert_ok(
+            juml_gaussian_fit(typed(self, types[i], values, ROWS, 1), NULL, 1, found, found + 1, found + 2));
+        juml_assert_near(found[2] / (double)(sqrtl(ROWS - 1) / ROWS), 1, DBL_EPSILON);
+    }
+}
+
 /* Small tiles, so that the carries between them are needed. */
 JUML_TEST_ALL_F(scope, weighted_moments_match_plain_arithmetic)
 {
