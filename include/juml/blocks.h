@@ -55,7 +55,7 @@ JUML_API juml_status juml_sums_allreduce(juml_sums *sums, double *totals);
 
 /* --- Statistics --- */
 
-/* COLLECTIVE, O(n d). The least and the greatest value of each column. */
+/* COLLECTIVE, O(n d). The least and the greatest value of each column, in the rows whose weight is not 0. */
 JUML_API juml_status juml_column_bounds(juml_dataset *samples, double *minima, double *maxima);
 
 typedef struct juml_column_statistics {

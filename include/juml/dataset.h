@@ -1,9 +1,8 @@
 /* A dataset is a matrix whose rows are spread over the ranks of a context. files.h opens and saves them.
  *
- * Datasets never change. A view shares its parent's values, has as many rows, and may leave some of them out.
- * Rows with a declared missing value are left out too. Any other NaN or infinity is an error when its row is
- * used.
- */
+ * No call changes a dataset. A view shares its parent's values, has as many rows, and may leave some of them
+ * out. Rows with a declared missing value are left out too. Any other NaN or infinity is an error when its
+ * row is used. */
 #ifndef JUML_DATASET_H
 #define JUML_DATASET_H
 
@@ -14,7 +13,8 @@ typedef struct juml_dataset juml_dataset;
 typedef enum juml_join { JUML_JOIN_ROWS = 0, JUML_JOIN_COLUMNS = 1 } juml_join;
 
 /* COLLECTIVE. Makes one dataset of each rank's own `rows`, in rank order, without a copy. A rank may have
- * none. The buffer must outlive the dataset and its views; its values may change between calls. */
+ * none. The buffer must outlive the dataset and its views; its values may change between calls. A join, a
+ * condition or weights taken from it keep what they first saw. */
 JUML_API juml_status juml_dataset_wrap(juml_context *context, const void *values, juml_type type,
                                        int64_t rows, int64_t columns, juml_dataset **dataset);
 
@@ -54,6 +54,10 @@ JUML_API juml_type juml_dataset_type(const juml_dataset *dataset);
 
 /* NULL if the columns have no names. */
 JUML_API const char *juml_dataset_column_name(const juml_dataset *dataset, int64_t column);
+
+/* The value, in juml_dataset_type(), that marks missing cells and the results of rows left out; NULL if none
+ * does. */
+JUML_API const void *juml_dataset_fill(const juml_dataset *dataset);
 
 /* The text that `code` stands for, from 0 in byte order; NULL past the last word and for a dataset of
  * numbers. */

@@ -6,11 +6,29 @@
 
 #include <math.h>
 
+static juml_status ready_without_weightless(juml_dataset *samples, juml_dataset **weighty,
+                                            juml_dataset **ready)
+{
+    if (!samples->weights)
+        return juml_dataset_ready(samples, ready);
+    JUML_TRY(juml_dataset_derive(samples, weighty));
+    JUML_TRY(juml_dataset_make_mask(*weighty));
+    uint8_t *kept = (*weighty)->kept.host;
+    const double *weights = samples->weights->values.host;
+    for (int64_t row = 0, rows = juml_source_held(samples->source); row < rows; row++)
+        kept[row] &= weights[row] > 0;
+    JUML_TRY(juml_dataset_recount(*weighty));
+    return juml_dataset_ready(*weighty, ready);
+}
+
 juml_status juml_column_bounds(juml_dataset *samples, double *minima, double *maxima)
 {
+    juml_dataset *weighty = NULL;
     juml_dataset *ready = NULL;
-    const juml_status status =
-        samples && minima && maxima ? juml_dataset_ready(samples, &ready) : juml_null_argument(__func__);
+    const juml_status status = samples && minima && maxima
+                                   ? ready_without_weightless(samples, &weighty, &ready)
+                                   : juml_null_argument(__func__);
+    juml_dataset_destroy(weighty);
     for (int64_t c = 0; status == JUML_OK && c < juml_dataset_columns(ready); c++) {
         minima[c] = ready->extremes[c].least;
         maxima[c] = ready->extremes[c].greatest;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 juml_status juml_dataset_from_source(juml_source *source, juml_dataset **dataset)
 {
@@ -166,6 +167,15 @@ juml_type juml_dataset_type(const juml_dataset *dataset)
 const char *juml_dataset_column_name(const juml_dataset *dataset, int64_t column)
 {
     return juml_names_at(&dataset->source->schema.column_names, column);
+}
+
+const void *juml_dataset_fill(const juml_dataset *dataset)
+{
+    static const double rescaled_fill = NAN;
+    const juml_schema *schema = &dataset->source->schema;
+    if (dataset->shift)
+        return schema->has_fill || dataset->skips_nonfinite || dataset->kept.host ? &rescaled_fill : NULL;
+    return schema->has_fill ? &schema->fill : NULL;
 }
 
 const char *juml_dataset_word(const juml_dataset *dataset, int64_t code)

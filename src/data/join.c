@@ -5,7 +5,6 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <strings.h>
 
 enum { STEP_BYTES = 16 << 20 };
@@ -117,18 +116,23 @@ static bool same_encoding(const juml_schema *a, const juml_schema *b)
 
 static juml_status add_part(juml_source *joined, const juml_schema *part, juml_join direction)
 {
-    juml_schema *whole = &joined->schema;
-    JUML_TRY(add_shape(whole, part, direction));
     for (int64_t i = 0; i < part->words.count; i++)
         JUML_TRY(juml_source_learn_word(joined, part->words.items[i]));
-    if (same_encoding(whole, part))
-        return JUML_OK;
-    whole->type = juml_type_promote(whole->type, part->type);
-    if (whole->has_fill || part->has_fill) { /* one part's fill may be another's data */
-        whole->type = juml_type_promote(whole->type, JUML_FLOAT32);
-        juml_source_declare_fill(joined, NAN);
+    return add_shape(&joined->schema, part, direction);
+}
+
+/* One part's fill may be another's data, so parts that differ get a new one. */
+static void choose_encoding(juml_source *joined, juml_source *const *parts, int64_t count)
+{
+    bool alike = true;
+    bool any_fill = false;
+    for (int64_t i = 0; i < count; i++) {
+        alike = alike && same_encoding(&parts[0]->schema, &parts[i]->schema);
+        any_fill = any_fill || parts[i]->schema.has_fill;
+        joined->schema.type = juml_type_promote(joined->schema.type, parts[i]->schema.type);
     }
-    return JUML_OK;
+    if (!alike && any_fill)
+        juml_source_invent_fill(joined);
 }
 
 /* --- Reading --- */
@@ -225,6 +229,8 @@ juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join
         JUML_TRY(check_part(first, parts[i], direction));
         JUML_TRY(add_part(whole, &parts[i]->schema, direction));
     }
+
+    choose_encoding(whole, parts, count);
 
     join *self = juml_allocate(1, sizeof *self + (size_t)count * sizeof(juml_source *));
     if (!self)

@@ -30,23 +30,22 @@ void juml_results_fill(const juml_dataset *screened, juml_source *results)
             memcpy((char *)results->values.host + (row * schema->columns + c) * size, &schema->fill, size);
 }
 
-/* Values that need a fill and have none become floats, since any integer might be data. */
 static juml_status copy_with_fill(juml_dataset *screened, juml_source **flat)
 {
     const juml_source *source = screened->source;
-    juml_schema schema = source->schema;
-    if (screened->shift || !schema.has_fill) {
-        schema.type = juml_type_promote(juml_dataset_type(screened), JUML_FLOAT32);
-        schema.has_fill = false;
-    }
-    JUML_TRY(juml_source_create_as(source->context, source->name, &schema, flat));
+    JUML_TRY(juml_source_create_as(source->context, source->name, &source->schema, flat));
+    juml_schema *schema = &(*flat)->schema;
+    schema->type = juml_dataset_type(screened);
+    schema->has_fill = schema->has_fill && !screened->shift;
+    if (!schema->has_fill && !juml_type_is_float(schema->type))
+        juml_source_invent_fill(*flat);
     JUML_TRY(juml_source_allocate(*flat, source->offsets));
     const juml_tile tile = juml_dataset_tile(screened, 0);
     const int64_t rows = juml_source_held(source);
     if (screened->shift && rows > 0)
         juml_tile_read(&tile, 0, rows, (*flat)->values.host);
     else
-        juml_convert(source->values.host, tile.type, (*flat)->values.host, schema.type, rows * tile.columns);
+        juml_convert(source->values.host, tile.type, (*flat)->values.host, schema->type, rows * tile.columns);
     juml_results_fill(screened, *flat);
     return JUML_OK;
 }

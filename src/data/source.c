@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -200,4 +201,19 @@ void juml_source_declare_fill(juml_source *source, double value)
     source->schema.has_fill = true;
     source->schema.fill = (juml_cell){0};
     juml_convert(&value, JUML_FLOAT64, &source->schema.fill, source->schema.type, 1);
+}
+
+void juml_source_invent_fill(juml_source *source)
+{
+    juml_schema *schema = &source->schema;
+    const size_t size = juml_type_size(schema->type);
+    if (schema->type == JUML_UINT64) { /* its least is 0 */
+        schema->has_fill = true;
+        memset(&schema->fill, 0xff, size);
+    } else if (juml_type_is_float(schema->type)) {
+        juml_source_declare_fill(source, size == 4 ? -FLT_MAX : -DBL_MAX);
+    } else {
+        schema->type = size == 1 ? JUML_INT16 : size == 2 ? JUML_INT32 : JUML_INT64;
+        juml_source_declare_fill(source, -ldexp(1, 8 * (int)juml_type_size(schema->type) - 1));
+    }
 }

@@ -86,6 +86,10 @@ juml_status juml_source_partition(juml_source *source, const int64_t *offsets, j
 
 bool juml_source_is_fill(const juml_source *source, const void *values, int64_t index);
 
+/* Declares a fill that no data of the present type is taken to hold: the least value of a wider type, or of
+ * this one where none is wider or it is a float. */
+void juml_source_invent_fill(juml_source *source);
+
 /* Declares `value`, converted to the source's type, as the fill. */
 void juml_source_declare_fill(juml_source *source, double value);
 

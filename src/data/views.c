@@ -2,6 +2,7 @@
 #include "data/dataset.h"
 
 #include "backend/tile.h"
+#include "base/hash.h"
 #include "base/integers.h"
 #include "base/memory.h"
 
@@ -31,16 +32,14 @@ static juml_status parse_operand(const juml_source *source, const char *text, co
                       juml_names_suggest(&source->schema.words, text).text);
         return JUML_OK;
     }
-    int64_t integer = 0;
     double real = 0;
     if (!juml_parse_real(text, &real) || isnan(real))
         return juml_fail(JUML_ERROR_ARGUMENT, "%s holds numbers, and '%s' is not one", source->name, text);
+    const bool is_whole = !text[strspn(text, "+-0123456789 ")];
     if (source->schema.type == JUML_FLOAT32)
         test->operand = (float)real; /* so that "==0.1" finds the 0.1 that was stored */
     else
-        test->operand = !juml_type_is_float(source->schema.type) && juml_parse_integer(text, &integer)
-                            ? (long double)integer
-                            : real;
+        test->operand = is_whole && source->schema.type != JUML_FLOAT64 ? strtold(text, NULL) : real;
     return JUML_OK;
 }
 
@@ -98,6 +97,8 @@ static juml_status filter(juml_dataset *dataset, juml_dataset *values, const cha
 {
     comparison test = {0};
     JUML_TRY(parse_condition(values->source, text, &test));
+    JUML_TRY(juml_comm_require_same(&dataset->context->comm, juml_hash_text(JUML_HASH_START, text),
+                                    "the condition"));
     JUML_TRY(derive_with_column(dataset, values, view, column));
     JUML_TRY(juml_dataset_make_mask(*view));
     uint8_t *kept = (*view)->kept.host;

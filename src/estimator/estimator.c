@@ -180,10 +180,19 @@ juml_status juml_estimator_require_model(const juml_estimator *estimator)
                      estimator->settings.algorithm->name);
 }
 
+static const juml_state *state_at(const juml_model *model, int index)
+{
+    return model && index >= 0 && index < model->state_count ? &model->states[index] : NULL;
+}
+
 const juml_state *juml_estimator_state_at(const juml_estimator *estimator, int index)
 {
-    const juml_model *model = estimator->model;
-    return model && index >= 0 && index < model->state_count ? &model->states[index] : NULL;
+    return state_at(estimator->model, index);
+}
+
+const juml_state *juml_estimator_scaler_state_at(const juml_estimator *estimator, int index)
+{
+    return estimator->model ? state_at(estimator->model->scaler, index) : NULL;
 }
 
 const juml_state *juml_estimator_state(const juml_estimator *estimator, const char *name)

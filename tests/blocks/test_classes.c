@@ -76,4 +76,6 @@ JUML_TEST_F(scope, the_fill_of_a_prediction_is_never_a_class)
     assert_all(predicted(self, fitted(ESTIMATOR("gnb"), train, COLUMN_OF(JUML_INT16, -2, -2, 1, 1)), query),
                -2, -3, 1);
     assert_int_equal(used_rows(latest(self)), 2);
+    assert_int_equal(*(const int16_t *)juml_dataset_fill(latest(self)), -3);
+    assert_null(juml_dataset_fill(train));
 }

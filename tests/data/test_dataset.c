@@ -64,7 +64,7 @@ JUML_TEST_F(scope, joins_promote_types_and_keep_each_parts_fill_apart)
     juml_dataset *bytes = with_fill(COLUMN_OF(JUML_UINT8, 0, 200, 7), 0);
     juml_dataset *shorts = with_fill(COLUMN_OF(JUML_INT16, 0, -5, 200), 200);
     juml_dataset *below = joined(self, bytes, shorts, JUML_JOIN_ROWS);
-    assert_int_equal(juml_dataset_type(below), JUML_FLOAT32);
+    assert_int_equal(juml_dataset_type(below), JUML_INT32);
     assert_all(values_of(self, below) + 1, 200, 7, 0, -5);
     assert_int_equal(used_rows(below), 4);
 
@@ -75,6 +75,26 @@ JUML_TEST_F(scope, joins_promote_types_and_keep_each_parts_fill_apart)
                       JUML_ERROR_DATA, "side by side");
     juml_assert_fails(juml_dataset_join((juml_dataset *[]){beside, bytes}, 2, JUML_JOIN_ROWS, place(self)),
                       JUML_ERROR_DATA, "2 columns");
+}
+
+JUML_TEST_F(scope, one_parts_fill_does_not_excuse_a_nan_in_another)
+{
+    juml_dataset *declared = with_fill(COLUMN(1, NAN), NAN);
+    int64_t rows = 0;
+    juml_assert_fails(juml_dataset_count(joined(self, declared, COLUMN(2, NAN), JUML_JOIN_ROWS), &rows),
+                      JUML_ERROR_DATA, "row 3");
+}
+
+JUML_TEST_F(scope, integers_stay_exact_when_left_out_rows_need_a_fill)
+{
+    const int64_t large[] = {INT64_MAX, 5};
+    juml_dataset *integers = *place(self) = juml_test_dataset(context, large, JUML_INT64, 2, 1);
+    assert_int_equal(rows_where(self, integers, ">5"), 1);
+    juml_assert_ok(juml_dataset_save(latest(self), juml_test_path("some.h5"), NULL));
+    juml_assert_ok(juml_dataset_open(context, juml_test_path("some.h5"), NULL, place(self)));
+    int64_t read[2];
+    juml_assert_ok(juml_dataset_read(latest(self), 0, 2, read));
+    assert_true(read[0] == INT64_MAX && used_rows(latest(self)) == 1);
 }
 
 JUML_TEST_F(scope, joined_text_shares_one_dictionary)
@@ -96,6 +116,9 @@ JUML_TEST_F(scope, conditions_compare_in_the_columns_own_precision)
     const int64_t large[] = {INT64_MAX, INT64_MAX - 1};
     juml_dataset *integers = *place(self) = juml_test_dataset(context, large, JUML_INT64, 2, 1);
     assert_int_equal(rows_where(self, integers, "==9223372036854775806"), 1);
+    const uint64_t larger[] = {UINT64_MAX, UINT64_MAX - 1};
+    integers = *place(self) = juml_test_dataset(context, larger, JUML_UINT64, 2, 1);
+    assert_int_equal(rows_where(self, integers, "==18446744073709551615"), 1);
     juml_assert_fails(juml_dataset_where(floats, floats, "~1", place(self)), JUML_ERROR_ARGUMENT,
                       "must start with");
 }

@@ -49,6 +49,8 @@ JUML_TEST_ALL_F(scope, a_scaler_in_the_model_replays_on_new_data_and_on_given_st
     juml_estimator *kmeans =
         fitted(ESTIMATOR("kmeans", "n_clusters", "2", "init", "1000,1;0,0", "scale", "minmax"), x, NULL);
     assert_all_near(state_of(kmeans, "cluster_centers"), 1e-15, 0.8, 1, 0.2, 0);
+    assert_all(juml_estimator_scaler_state_at(kmeans, 1)->values, 1000, 1);
+    assert_null(juml_estimator_scaler_state_at(kmeans, 2));
     assert_all(predicted(self, kmeans, MATRIX(2, 900, 0, 100, 1)), 1, 0);
 }
 
@@ -63,6 +65,14 @@ JUML_TEST_ALL_F(scope, scalers_leave_constant_features_finite)
         juml_assert_ok(juml_transform(fitted(scalers[i], x, NULL), x, place(self)));
         assert_memory_equal(values_of(self, latest(self)), expected[i], sizeof expected[i]);
     }
+}
+
+JUML_TEST_ALL_F(scope, rows_without_weight_do_not_stretch_a_scaler)
+{
+    juml_dataset *x = COLUMN(1, 1e6, 5);
+    juml_dataset *weights = COLUMN(2, 0, 1);
+    juml_assert_ok(juml_dataset_weigh(x, weights, place(self)));
+    assert_all(state_of(fitted(ESTIMATOR("minmax_scaler"), latest(self), NULL), "data_max"), 5);
 }
 
 /* A whole algorithm from outside: it predicts the commonest class. */

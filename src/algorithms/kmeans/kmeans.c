@@ -183,7 +183,8 @@ static juml_status finish(juml_fitting *fit)
     if (self->best_empty > 0)
         juml_warn(fit->context, "only %" PRId64 " of the %" PRId64 " clusters have rows; %s",
                   self->k - self->best_empty, self->k,
-                  self->best_inertia == 0 ? "the data has no more different rows" : "allow more iterations");
+                  self->best_inertia == 0 ? "no more rows that count differ from the centres"
+                                          : "allow more iterations");
     return JUML_OK;
 }
 
