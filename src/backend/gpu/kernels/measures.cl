@@ -149,7 +149,7 @@ FUNCTION ranking rank_points(const pass *p, LOCAL stage *s, int form)
 }
 
 /* out[row][point] is a measure or a score. Blocks share out the points too, since there may be few rows. */
-KERNEL(3) tabulate(ARGUMENTS)
+KERNEL(2) tabulate(ARGUMENTS)
 {
     BEGIN_PASS;
     SHARED stage s;

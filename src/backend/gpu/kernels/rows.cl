@@ -47,10 +47,15 @@ FUNCTION int group_of(const pass *p, int row)
     return HAS(arrays[GPU_WORDS]) ? (int)(WORDS[row] & p->job.mask) : 0;
 }
 
-#define READ_AS(tag, T)                                               \
-    case tag:                                                         \
-        EACH (i, GPU_DEEP)                                            \
-            x[i] = (double)ARRAY(const T, values, GPU_VALUES)[at[i]]; \
+FUNCTION uint64_t start_of(const pass *p, int row)
+{
+    return (uint64_t)(uint32_t)max(row, 0) * (uint32_t)p->job.columns;
+}
+
+#define READ_AS(tag, T)                                                                         \
+    case tag:                                                                                   \
+        EACH (i, GPU_DEEP)                                                                      \
+            x[i] = (double)(ARRAY(const T, values, GPU_VALUES) + column)[start_of(p, rows[i])]; \
         break;
 
 /* One column of GPU_DEEP rows, as kernels see it. Neighbouring threads take neighbouring columns. For NONE
@@ -59,9 +64,6 @@ FUNCTION int group_of(const pass *p, int row)
 FUNCTION void read_column(const pass *p, const int *rows, int column, double *x)
 {
     column = min(column, p->job.columns - 1);
-    int64_t at[GPU_DEEP];
-    EACH (i, GPU_DEEP)
-        at[i] = (int64_t)max(rows[i], 0) * p->job.columns + column;
     switch (p->job.type) { /* the values of juml_type never change */
     default:
         READ_AS(0, double)

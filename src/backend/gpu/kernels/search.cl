@@ -69,15 +69,18 @@ KERNEL(2) settle(ARGUMENTS)
 
 enum { PANEL = 2 * GPU_DEEP, QUAD = 4 };
 
-typedef union filter_stage {
-    struct {
-        float rows[PANEL][THREADS + QUAD];
-        float factors[PANEL][STEP_POINTS + GPU_DEEP];
-    } in;
-    struct {
-        float least[GPU_MAX_LANES][THREADS + 1], second[GPU_MAX_LANES][THREADS + 1];
-        int best[GPU_MAX_LANES][THREADS + 1];
-    } out;
+/* A thread's best points wait in local memory, since its registers are all taken. */
+typedef struct filter_stage {
+    union {
+        struct {
+            float rows[PANEL][THREADS + QUAD];
+            float factors[PANEL][STEP_POINTS + GPU_DEEP];
+        } in;
+        struct {
+            float least[GPU_MAX_LANES][THREADS + 1], second[GPU_MAX_LANES][THREADS + 1];
+        } out;
+    } u;
+    int best[GPU_MAX_LANES][THREADS + 1];
 } filter_stage;
 
 typedef struct rough_ranking {
@@ -94,6 +97,12 @@ FUNCTION rough_ranking rank_roughly(rough_ranking r, float value, int point)
     return r;
 }
 
+/* The first slot of the thread's team. */
+FUNCTION int team_slot(int lanes)
+{
+    return THREAD & -lanes;
+}
+
 /* A thread's points come in fours, so that a team's wide loads fall in different banks. */
 FUNCTION int point_of(int lanes, int j)
 {
@@ -108,7 +117,7 @@ FUNCTION void stage_rough_rows(const pass *p, LOCAL filter_stage *s, LOCAL const
         double x[GPU_DEEP];
         read_batch(p, batch, first + done, x);
         EACH (i, GPU_DEEP)
-            s->in.rows[c][slot_of(i)] = (float)fma(x[i], p->job.scale * FILTER_UNIT, -origin);
+            s->u.in.rows[c][slot_of(i)] = (float)fma(x[i], p->job.scale * FILTER_UNIT, -origin);
     }
 }
 
@@ -118,21 +127,21 @@ FUNCTION void stage_factors(const pass *p, LOCAL filter_stage *s, int lanes, int
     for (int lane = THREAD / (GPU_DEEP * PANEL); lane < lanes; lane += THREADS / (GPU_DEEP * PANEL)) {
         const int64_t group = min(first_point / GPU_DEEP + lane, (p->job.count - 1) / GPU_DEEP);
         const int64_t at = (group * p->job.columns + min(first + c, p->job.columns - 1)) * GPU_DEEP + j;
-        s->in.factors[c][lane * GPU_DEEP + j] = WORK(const float, factors)[at];
+        s->u.in.factors[c][lane * GPU_DEEP + j] = WORK(const float, factors)[at];
     }
 }
 
 FUNCTION void multiply(LOCAL const filter_stage *s, int lanes, int width, float (*sums)[GPU_DEEP])
 {
     for (int c = 0; c < width; c++) {
-        float factors[GPU_DEEP];
+        float y[GPU_MAX_LANES], factors[GPU_DEEP];
+        EACH (i, lanes)
+            y[i] = s->u.in.rows[c][team_slot(lanes) + i];
         EACH (j, GPU_DEEP)
-            factors[j] = s->in.factors[c][point_of(lanes, j)];
-        EACH (i, lanes) {
-            const float y = s->in.rows[c][THREAD / lanes * lanes + i];
+            factors[j] = s->u.in.factors[c][point_of(lanes, j)];
+        EACH (i, lanes)
             EACH (j, GPU_DEEP)
-                sums[i][j] = fma(y, factors[j], sums[i][j]);
-        }
+                sums[i][j] = fma(y[i], factors[j], sums[i][j]);
     }
 }
 
@@ -155,29 +164,32 @@ FUNCTION void filter_step(const pass *p, LOCAL filter_stage *s, LOCAL const int 
         BARRIER;
         const int width = min(p->job.columns - first, (int)PANEL);
         for (int c = 0; first_point == 0 && c < width; c++)
-            *squares = fma(s->in.rows[c][THREAD], s->in.rows[c][THREAD], *squares);
+            *squares = fma(s->u.in.rows[c][THREAD], s->u.in.rows[c][THREAD], *squares);
         multiply(s, lanes, width, sums);
         BARRIER;
     }
-    EACH (i, lanes)
+    EACH (i, lanes) {
+        rankings[i].best = first_point == 0 ? 0 : NONE;
         EACH (j, GPU_DEEP)
             rankings[i] = rank_roughly(rankings[i], sums[i][j], first_point + point_of(lanes, j));
+        if (rankings[i].best != NONE)
+            s->best[THREAD % lanes][team_slot(lanes) + i] = rankings[i].best;
+    }
 }
 
 /* All threads call it. Each gets the whole team's ranking for the row in its own slot. */
 FUNCTION rough_ranking merge_team(LOCAL filter_stage *s, int lanes, const rough_ranking *rankings)
 {
     EACH (i, lanes) {
-        const int lane = THREAD % lanes, slot = THREAD - lane + i;
-        s->out.least[lane][slot] = rankings[i].least;
-        s->out.second[lane][slot] = rankings[i].second;
-        s->out.best[lane][slot] = rankings[i].best;
+        const int lane = THREAD % lanes, slot = team_slot(lanes) + i;
+        s->u.out.least[lane][slot] = rankings[i].least;
+        s->u.out.second[lane][slot] = rankings[i].second;
     }
     BARRIER;
     rough_ranking r = {INFINITY, INFINITY, 0};
     EACH (lane, lanes) {
-        r = rank_roughly(r, s->out.least[lane][THREAD], s->out.best[lane][THREAD]);
-        r.second = fmin(r.second, s->out.second[lane][THREAD]);
+        r = rank_roughly(r, s->u.out.least[lane][THREAD], s->best[lane][THREAD]);
+        r.second = fmin(r.second, s->u.out.second[lane][THREAD]);
     }
     return r;
 }
@@ -220,7 +232,7 @@ KERNEL(2) filter_few(ARGUMENTS)
     filter(p, GPU_FEW_LANES, &s, batch, tally);
 }
 
-KERNEL(1) filter_many(ARGUMENTS)
+KERNEL(2) filter_many(ARGUMENTS)
 {
     BEGIN_PASS;
     SHARED filter_stage s;
