@@ -6,6 +6,8 @@
 #
 # libcsv is not among them. Where there is apt-get, make unpacks Debian's copy into this environment, which needs
 # no root. Elsewhere, install it from its source with ./configure --prefix="$CONDA_PREFIX" && make install.
+#
+# Nor is OpenCL: without a driver and its headers, test with make test JUML_TEST_BACKENDS=cpu.
 name: juml
 channels:
   - conda-forge

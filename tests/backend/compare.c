@@ -132,6 +132,8 @@ static juml_status compare_add_rows(trial *self, bool grouped, bool squares)
 {
     const problem *input = &self->problem;
     JUML_TRY(reset_sums(self, squares));
+    for (int side = 0; side < SIDES && !grouped && self->sums[side].depth > 1; side++)
+        juml_limbs_coarsen(&self->sums[side], self->sums[side].depth - 1); /* so that terms round */
     const int64_t columns = input->tile.columns, stride = self->sums->stride;
     for (int64_t i = 0; i < input->points.count * stride; i++) {
         const int64_t c = i % stride;

@@ -273,6 +273,9 @@ JUML_TEST(ranks_take_the_best_devices_in_turn_and_divide_their_memory)
     assert_takes(&module, GPU_PROCESSOR, 0, 3, "first", 350);
     assert_takes(&module, GPU_PROCESSOR, 1, 3, "second", 700);
     assert_takes(&module, GPU_PROCESSOR, 2, 3, "first", 350);
+    assert_int_equal(setenv("JUML_DEVICE_MEMORY", "1k", 1), 0);
+    assert_takes(&module, GPU_PROCESSOR, 2, 3, "first", 700);
+    assert_int_equal(unsetenv("JUML_DEVICE_MEMORY"), 0);
     module.count = 2;
     assert_takes(&module, GPU_PROCESSOR, 1, 2, "processor", 350);
     assert_takes(&module, GPU_INTEGRATED, 0, 1, "none", 0);

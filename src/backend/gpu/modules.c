@@ -88,7 +88,7 @@ const gpu_module *juml_gpu_module(juml_backend backend)
     return is_cuda ? &cuda : &opencl;
 }
 
-static juml_status cap_budget(int64_t *budget)
+static juml_status read_budget(int64_t most, int64_t *budget)
 {
     static const char units[] = "KMGT";
     const char *text = getenv("JUML_DEVICE_MEMORY");
@@ -102,7 +102,7 @@ static juml_status cap_budget(int64_t *budget)
     if (!(bytes >= 1) || end[unit != NULL] != '\0')
         return juml_fail(JUML_ERROR_ARGUMENT, "JUML_DEVICE_MEMORY is '%s', not a size such as 512M or 8G",
                          text);
-    *budget = (int64_t)fmin(bytes, (double)*budget);
+    *budget = (int64_t)fmin(bytes, (double)most);
     return JUML_OK;
 }
 
@@ -132,8 +132,8 @@ juml_status juml_gpu_open_best(const gpu_module *module, gpu_kind least, int tur
     const int index = best[turn % count];
     const gpu_facts *facts = &module->devices[index];
 
-    /* The driver needs some memory too. */
-    int64_t budget = facts->memory / 8 * 7 / juml_divide_up(turns - turn % count, count);
-    JUML_TRY(cap_budget(&budget));
+    const int64_t usable = facts->memory / 8 * 7; /* the driver needs some too */
+    int64_t budget = usable / juml_divide_up(turns - turn % count, count);
+    JUML_TRY(read_budget(usable, &budget));
     return juml_gpu_open(module->backend, module->runtime, index, facts, budget, device);
 }

@@ -38,9 +38,10 @@ static juml_status check(cudaError_t code)
 static juml_status list_devices(gpu_facts *facts, int *count)
 {
     static const int architectures[] = {__CUDA_ARCH_LIST__}; /* the oldest first */
-    if (check(cudaGetDeviceCount(count)) != JUML_OK)
-        return fail(JUML_ERROR_BACKEND, "there is no NVIDIA GPU with a driver for CUDA %d",
-                    CUDART_VERSION / 1000);
+    const cudaError_t code = cudaGetDeviceCount(count);
+    if (code != cudaSuccess)
+        return fail(JUML_ERROR_BACKEND, "there is no NVIDIA GPU with a driver for CUDA %d: %s",
+                    CUDART_VERSION / 1000, cudaGetErrorName(code));
     *count = *count < GPU_MAX_DEVICES ? *count : GPU_MAX_DEVICES;
     for (int i = 0; i < *count; i++, facts++) {
         cudaDeviceProp properties;
