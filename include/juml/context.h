@@ -53,7 +53,7 @@ JUML_API const char *juml_context_device(const juml_context *context);
  * pass 0, but not all. Results do not depend on the weights. */
 JUML_API juml_status juml_context_set_weight(juml_context *context, double weight);
 
-/* COLLECTIVE. Sets each rank's weight to its speed, which it measures in about a tenth of a second. */
+/* COLLECTIVE. Sets each rank's weight to its speed, which it measures in a fraction of a second. */
 JUML_API juml_status juml_context_measure_weights(juml_context *context);
 
 /* The fraction of the rows that a rank is dealt. */
