@@ -6,6 +6,7 @@
 #include "formats/replace.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,13 +17,17 @@ static const juml_format_entry *const formats[] = {&juml_hdf5_format, &juml_tabl
 juml_status juml_check_readable(const char *path)
 {
     struct stat facts;
-    if (stat(path, &facts) != 0 || access(path, R_OK) != 0)
+    if (stat(path, &facts) != 0)
         return juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
     if (!S_ISREG(facts.st_mode))
         return juml_fail(JUML_ERROR_FILE, "cannot open %s: it is %s", path,
                          S_ISDIR(facts.st_mode) ? "a folder" : "not a regular file");
     if (facts.st_size == 0)
         return juml_fail(JUML_ERROR_FILE, "%s is empty", path);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+    close(file);
     return JUML_OK;
 }
 

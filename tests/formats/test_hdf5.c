@@ -203,19 +203,29 @@ JUML_TEST(the_bytes_are_those_that_one_rank_writes)
     juml_context_destroy(alone);
 }
 
-JUML_TEST(an_open_dataset_outlives_the_saves_into_its_file)
+JUML_TEST(an_open_dataset_holds_no_file_and_notices_a_change)
 {
     const char *path = juml_test_path("x.h5");
     juml_dataset *old = NULL;
+    int64_t rows = 0;
     juml_assert_ok(save_numbers(context, 0, 50, path, "x"));
     juml_assert_ok(juml_dataset_open(context, path, "x", &old));
-    juml_assert_ok(save_numbers(context, 7, 20, path, "x"));
-    assert_saved(context, path, "x", 7, 20);
-    assert_numbers(old, 0, 50);
-    juml_assert_ok(juml_dataset_save(old, path, "y"));
-    assert_saved(context, path, "x", 7, 20);
-    assert_saved(context, path, "y", 0, 50);
+    assert_int_equal(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_DATASET), 0);
+    juml_assert_ok(save_numbers(context, 7, 50, path, "x"));
+    juml_assert_fails(juml_dataset_count(old, &rows), JUML_ERROR_FILE, "has changed since it was opened");
     juml_dataset_destroy(old);
+}
+
+JUML_TEST(a_dataset_can_be_saved_into_its_own_file)
+{
+    const char *path = juml_test_path("x.h5");
+    juml_dataset *data = NULL;
+    juml_assert_ok(save_numbers(context, 0, 50, path, "x"));
+    juml_assert_ok(juml_dataset_open(context, path, "x", &data));
+    juml_assert_ok(juml_dataset_save(data, path, "y"));
+    assert_saved(context, path, "x", 0, 50);
+    assert_saved(context, path, "y", 0, 50);
+    juml_dataset_destroy(data);
 }
 
 JUML_TEST(text_and_its_gaps_come_back)

@@ -263,3 +263,14 @@ def test_real_files_read_as_in_h5py_or_are_refused(read, refusal, real_data):
 def test_real_netcdf4_files_are_refused(refusal, real_data):
     for data in ("atlantic_profiles.nc:theta", "lcc_km.nc"):
         assert "netCDF-4" in refusal(real_data / "netcdf" / data)
+
+
+def test_more_files_than_may_be_open_at_once(juml, tmp_path):
+    paths = [tmp_path / f"{i}.h5" for i in range(200)]
+    for i, path in enumerate(paths):
+        with h5py.File(path, "w") as file:
+            file["x"] = [[i, -i]]
+    limited = ["sh", "-c", 'ulimit -n 128 && exec "$@"', "sh", juml.binary]
+    juml.run([*limited, "convert", *paths, "--output", tmp_path / "all.h5"])
+    with h5py.File(tmp_path / "all.h5") as file:
+        assert file["data"][()].tolist() == [[i, -i] for i in range(200)]

@@ -1,5 +1,5 @@
-/* Turns HDF5 datasets into sources. Each rank keeps the file open, so a source goes on reading the values
- * that it was opened on when a save replaces the file. */
+/* Turns HDF5 datasets into sources. A job may have more files than a process may keep open, so a source
+ * opens its file again for each read. */
 #include "formats/hdf5/entry.h"
 
 #include "base/memory.h"
@@ -7,26 +7,103 @@
 #include "formats/hdf5/catalogue.h"
 #include "formats/hdf5/conventions.h"
 
+#include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_KEPT_OPEN = 64 };
 
 typedef struct reader {
     juml_hdf5_array array;
     juml_hdf5_fills fills;
+    char *path;        /* absolute, since the application may change its folder */
+    struct stat facts; /* of the file when it was first opened */
+    bool is_kept_open;
 } reader;
 
 typedef struct opening {
     juml_context *context;
     hid_t file;
     const char *path;
+    struct stat facts;
     const char *feature_axis;
     size_t group_length; /* of the part that all the names share, which their columns' names leave out */
 } opening;
 
+/* --- Reading --- */
+
+static atomic_int kept_open;
+
+static void close_file(reader *self)
+{
+    juml_hdf5_close(&self->array.dataset);
+    juml_hdf5_close(&self->array.file);
+    self->array.dataset = self->array.file = H5I_INVALID_HID;
+    self->array.has_cache = false;
+    kept_open -= self->is_kept_open;
+    self->is_kept_open = false;
+}
+
+static bool is_same_file(const reader *self)
+{
+    const struct stat *then = &self->facts;
+    struct stat now;
+    return stat(self->path, &now) == 0 && now.st_ino == then->st_ino && now.st_size == then->st_size &&
+           now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
+/* A link may lead to another file, which can change by itself. */
+static bool has_same_shape(const juml_hdf5_array *array)
+{
+    JUML_SCOPED_ID space = H5Dget_space(array->dataset);
+    hsize_t shape[H5S_MAX_RANK];
+    return H5Sget_simple_extent_dims(space, shape, NULL) == array->axes &&
+           memcmp(shape, array->shape, (size_t)array->axes * sizeof *shape) == 0;
+}
+
+static juml_status reopen_file(reader *self, const char *name)
+{
+    juml_hdf5_array *array = &self->array;
+    JUML_TRY(juml_check_readable(self->path));
+    array->file = juml_hdf5_open(self->path, H5F_ACC_RDONLY, name);
+    if (array->file < 0)
+        return JUML_ERROR_FILE;
+    if (is_same_file(self)) {
+        array->dataset = H5Dopen2(array->file, array->name, H5P_DEFAULT);
+        if (array->dataset < 0)
+            return juml_hdf5_fail("open", name);
+        if (has_same_shape(array))
+            return JUML_OK;
+    }
+    return juml_fail(JUML_ERROR_FILE,
+                     "cannot read %s: the file has changed since it was opened; open it again", name);
+}
+
+/* Closing would drop the chunks that a read in steps is about to come back to. */
+static void close_unless_caching(reader *self, bool has_more)
+{
+    const bool is_caching = has_more && self->array.has_cache;
+    if (is_caching && !self->is_kept_open && kept_open < MOST_KEPT_OPEN) {
+        self->is_kept_open = true;
+        kept_open++;
+    }
+    if (!is_caching || !self->is_kept_open)
+        close_file(self);
+}
+
 static juml_status read_numbers(const juml_source *source, int64_t first, int64_t rows, void *out)
 {
+    if (rows == 0)
+        return JUML_OK;
     JUML_HDF5_QUIETLY;
     reader *self = source->state;
-    JUML_TRY(juml_hdf5_read_rows(&self->array, source, first, rows, out));
+    juml_status status = self->is_kept_open ? JUML_OK : reopen_file(self, source->name);
+    if (status == JUML_OK)
+        status = juml_hdf5_read_rows(&self->array, source, first, rows, out);
+    close_unless_caching(self, status == JUML_OK && first + rows < source->schema.rows);
+    JUML_TRY(status);
     juml_hdf5_unify_fills(&self->fills, source->schema.type, out, rows * source->schema.columns);
     return JUML_OK;
 }
@@ -35,10 +112,10 @@ static void close_reader(void *state)
 {
     JUML_HDF5_QUIETLY;
     reader *self = state;
+    close_file(self);
     juml_hdf5_close(&self->array.memory_type);
-    juml_hdf5_close(&self->array.dataset);
-    juml_hdf5_close(&self->array.file);
     free(self->array.name);
+    free(self->path);
     free(self);
 }
 
@@ -195,6 +272,14 @@ static juml_status load_text(juml_hdf5_array *array, juml_source *source)
 
 /* --- Opening --- */
 
+static juml_status make_absolute(const char *path, char **absolute)
+{
+    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+    const juml_status status = juml_format(absolute, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
+    free(folder);
+    return status;
+}
+
 static juml_status attach_reader(const opening *job, const char *name, juml_source *source)
 {
     static const juml_reader functions = {read_numbers, close_reader};
@@ -207,6 +292,8 @@ static juml_status attach_reader(const opening *job, const char *name, juml_sour
     source->state = self;
     if (self->array.dataset < 0)
         return juml_hdf5_fail("open", source->name);
+    self->facts = job->facts;
+    JUML_TRY(make_absolute(job->path, &self->path));
     return juml_format(&self->array.name, "%s", name);
 }
 
@@ -228,8 +315,11 @@ static juml_status open_dataset(const opening *job, const char *name, juml_sourc
     count_rows_and_columns(array, &source->schema);
     JUML_TRY(name_columns(array, name + job->group_length, source));
     JUML_TRY(juml_source_check(source));
-    return juml_hdf5_is_text(array->dataset) ? load_text(array, source)
-                                             : juml_hdf5_find_fills(array->dataset, source, &self->fills);
+    if (juml_hdf5_is_text(array->dataset))
+        return load_text(array, source);
+    JUML_TRY(juml_hdf5_find_fills(array->dataset, source, &self->fills));
+    close_file(self);
+    return JUML_OK;
 }
 
 static size_t shared_group_length(const juml_names *names)
@@ -262,6 +352,9 @@ static juml_status open_datasets(opening *job, const juml_names *names, juml_sou
 juml_status juml_hdf5_open_source(juml_context *context, const char *path, const juml_names *names,
                                   const juml_open_options *options, juml_source **source)
 {
+    opening job = {.context = context, .path = path, .feature_axis = options->feature_axis};
+    if (stat(path, &job.facts) != 0)
+        return juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
     if (!juml_hdf5_has_signature(path))
         return juml_fail(JUML_ERROR_FILE, "%s is not an HDF5 file, or its start is damaged", path);
     JUML_HDF5_QUIETLY;
@@ -269,7 +362,7 @@ juml_status juml_hdf5_open_source(juml_context *context, const char *path, const
     if (file < 0)
         return JUML_ERROR_FILE;
     JUML_TRY(juml_hdf5_check_file(file, path));
-    opening job = {.context = context, .file = file, .path = path, .feature_axis = options->feature_axis};
+    job.file = file;
     juml_names chosen = {0};
     juml_status status = names->count ? JUML_OK : juml_hdf5_choose(file, path, options->exclude, &chosen);
     if (status == JUML_OK)

@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "formats/hdf5/array.h"
+#include "formats/hdf5/model_file.h"
 #include "formats/hdf5/values.h"
 #include "formats/replace.h"
 
@@ -80,6 +81,9 @@ juml_status juml_hdf5_replaces(const char *path, const char *name, bool *replace
         return juml_fail(
             JUML_ERROR_FILE,
             "cannot write to %s: it exists and is not an HDF5 file; remove it or choose another name", path);
+    if (juml_kind_of_file(path) == JUML_FILE_MODEL)
+        return juml_fail(JUML_ERROR_FILE, "cannot write to %s: it is a model's file; choose another file",
+                         path);
     JUML_HDF5_QUIETLY;
     JUML_SCOPED_ID file = juml_hdf5_open(path, H5F_ACC_RDONLY, path);
     return file < 0 ? JUML_ERROR_FILE : find_place(file, path, name, false, replaces);
