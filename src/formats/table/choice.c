@@ -115,8 +115,12 @@ juml_status juml_choice_refuse(const juml_table *table, const juml_choice *choic
     const char *why = juml_form_in(form, JUML_NUMBERS)
                           ? explain_mark(choice, form)
                           : explain_word(table, &choice->tallies[index], row.row, form);
-    return juml_fail(JUML_ERROR_DATA, "%s, line %" PRId64 ", column %s: '%.60s' %s", table->path, row.line,
-                     juml_columns_label(table, choice->columns.items[index]).text, cell, why);
+    const char *as_labels =
+        choice->columns.count == 1 && !juml_form_in(form, JUML_NUMBERS)
+            ? ". To have labels read as text, put a letter before those that are numbers, as in c1"
+            : "";
+    return juml_fail(JUML_ERROR_DATA, "%s, line %" PRId64 ", column %s: '%.60s' %s%s", table->path, row.line,
+                     juml_columns_label(table, choice->columns.items[index]).text, cell, why, as_labels);
 }
 
 /* Plain text is expected to be left out. Columns that are empty, or have some numbers, are not. */

@@ -26,26 +26,76 @@ static size_t trim(const char **text)
     return length;
 }
 
-static bool is_same(const char *a, const char *b)
+/* --- The header in order, so that a name is found without a search through all --- */
+
+typedef struct heading {
+    const char *name;
+    int64_t column;
+} heading;
+
+typedef struct finder {
+    const juml_table *table;
+    heading *sorted;
+} finder;
+
+typedef int comparison(const char *a, const char *b);
+
+static int compare_loosely(const char *a, const char *b)
 {
-    return strcmp(a, b) == 0;
+    const size_t a_length = trim(&a);
+    const size_t b_length = trim(&b);
+    if (a_length != b_length)
+        return a_length < b_length ? -1 : 1;
+    return strncasecmp(a, b, a_length);
 }
 
-static bool is_alike(const char *a, const char *b)
+/* It only breaks the ties of the loose order, so one sorted list serves both. */
+static int compare_exactly(const char *a, const char *b)
 {
-    const size_t length = trim(&a);
-    return trim(&b) == length && strncasecmp(a, b, length) == 0;
+    const int order = compare_loosely(a, b);
+    return order ? order : strcmp(a, b);
 }
 
-static range find_by_name(const juml_table *table, const char *name,
-                          bool (*matches)(const char *, const char *))
+static int compare_headings(const void *first, const void *second)
 {
-    range found = {0};
-    for (int64_t column = 0; *name && column < table->header.count; column++)
-        if (matches(table->header.items[column], name) && found.matches++ == 0)
-            found.first = found.last = column;
-    return found;
+    const heading *a = first, *b = second;
+    const int order = compare_exactly(a->name, b->name);
+    return order ? order : (a->column > b->column) - (a->column < b->column);
 }
+
+static juml_status sort_header(finder *self)
+{
+    const juml_names *header = &self->table->header;
+    JUML_TRY(JUML_NEW(self->sorted, header->count));
+    for (int64_t column = 0; column < header->count; column++)
+        self->sorted[column] = (heading){header->items[column], column};
+    qsort(self->sorted, (size_t)header->count, sizeof *self->sorted, compare_headings);
+    return JUML_OK;
+}
+
+static int64_t count_before(const finder *self, const char *name, comparison *compare, bool or_equal)
+{
+    int64_t low = 0;
+    for (int64_t high = self->table->header.count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        const int order = compare(self->sorted[middle].name, name);
+        if (order < 0 || (order == 0 && or_equal))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static range find_by_name(const finder *self, const char *name, comparison *compare)
+{
+    const int64_t start = count_before(self, name, compare, false);
+    const int64_t matches = *name ? count_before(self, name, compare, true) - start : 0;
+    const int64_t column = matches > 0 ? self->sorted[start].column : 0;
+    return (range){column, column, matches};
+}
+
+/* --- Choosing --- */
 
 static bool read_place(const juml_table *table, const char **text, int64_t *column)
 {
@@ -70,16 +120,16 @@ static range find_by_number(const juml_table *table, const char *text)
     return found;
 }
 
-static range find_in_header(const juml_table *table, const char *name)
+static range find_in_header(const finder *self, const char *name)
 {
-    const range found = find_by_name(table, name, is_same);
-    return found.matches == 0 ? find_by_name(table, name, is_alike) : found;
+    const range found = find_by_name(self, name, compare_exactly);
+    return found.matches == 0 ? find_by_name(self, name, compare_loosely) : found;
 }
 
-static range find(const juml_table *table, const char *name)
+static range find(const finder *self, const char *name)
 {
-    const range found = find_in_header(table, name);
-    return found.matches == 0 ? find_by_number(table, name) : found;
+    const range found = find_in_header(self, name);
+    return found.matches == 0 ? find_by_number(self->table, name) : found;
 }
 
 static juml_status refuse(const juml_table *table, const char *name, range found)
@@ -107,12 +157,12 @@ static juml_status add(juml_columns *columns, int64_t column)
     return JUML_OK;
 }
 
-static juml_status add_named(const juml_table *table, const juml_names *names, juml_columns *columns)
+static juml_status add_named(const finder *self, const juml_names *names, juml_columns *columns)
 {
     for (int64_t i = 0; i < names->count; i++) {
-        const range found = find(table, names->items[i]);
+        const range found = find(self, names->items[i]);
         if (found.matches != 1)
-            return refuse(table, names->items[i], found);
+            return refuse(self->table, names->items[i], found);
         for (int64_t column = found.first; column <= found.last; column++)
             JUML_TRY(add(columns, column));
     }
@@ -122,15 +172,16 @@ static juml_status add_named(const juml_table *table, const juml_names *names, j
 /* pandas and R write their row numbers without a name, and pandas calls such a column this when it reads. */
 static bool has_index(const juml_table *table)
 {
-    return table->header.count > 1 && (!*name_of(table, 0) || is_same(name_of(table, 0), "Unnamed: 0"));
+    return table->header.count > 1 && (!*name_of(table, 0) || strcmp(name_of(table, 0), "Unnamed: 0") == 0);
 }
 
-static juml_status add_all_but(const juml_table *table, const juml_names *excluded, juml_columns *columns)
+static juml_status add_all_but(const finder *self, const juml_names *excluded, juml_columns *columns)
 {
+    const juml_table *table = self->table;
     bool *out = NULL;
     JUML_TRY(JUML_NEW(out, table->columns));
     for (int64_t i = 0; i < excluded->count; i++) {
-        const range found = find(table, excluded->items[i]);
+        const range found = find(self, excluded->items[i]);
         for (int64_t column = found.first; found.matches > 0 && column <= found.last; column++)
             out[column] = true;
     }
@@ -147,13 +198,13 @@ static juml_status add_all_but(const juml_table *table, const juml_names *exclud
 
 /* Each name must head a column of its own. These are no user's words, so none stands for a column's number.
  */
-static juml_status has_all(const juml_table *table, const juml_names *names, bool *all)
+static juml_status has_all(const finder *self, const juml_names *names, bool *all)
 {
     bool *taken = NULL;
-    JUML_TRY(JUML_NEW(taken, table->columns));
+    JUML_TRY(JUML_NEW(taken, self->table->columns));
     *all = names->count > 0;
     for (int64_t i = 0; i < names->count && *all; i++) {
-        const range found = find_in_header(table, names->items[i]);
+        const range found = find_in_header(self, names->items[i]);
         *all = found.matches == 1 && !taken[found.first];
         taken[found.first] = true;
     }
@@ -166,23 +217,30 @@ static juml_status split(const char *list, juml_names *names)
     return list && *list ? juml_names_split(names, list, ',') : JUML_OK;
 }
 
-juml_status juml_columns_find(const juml_table *table, const juml_names *names, juml_columns *columns)
+static juml_status add_default(const finder *self, juml_columns *columns)
 {
-    if (names->count > 0)
-        return add_named(table, names, columns);
     juml_names preferred = {0};
     juml_names excluded = {0};
-    juml_status status = split(table->options->prefer, &preferred);
+    juml_status status = split(self->table->options->prefer, &preferred);
     if (status == JUML_OK)
-        status = split(table->options->exclude, &excluded);
+        status = split(self->table->options->exclude, &excluded);
     bool has_preferred = false;
     if (status == JUML_OK)
-        status = has_all(table, &preferred, &has_preferred);
+        status = has_all(self, &preferred, &has_preferred);
     if (status == JUML_OK)
-        status =
-            has_preferred ? add_named(table, &preferred, columns) : add_all_but(table, &excluded, columns);
+        status = has_preferred ? add_named(self, &preferred, columns) : add_all_but(self, &excluded, columns);
     juml_names_clear(&preferred);
     juml_names_clear(&excluded);
+    return status;
+}
+
+juml_status juml_columns_find(const juml_table *table, const juml_names *names, juml_columns *columns)
+{
+    finder self = {.table = table};
+    JUML_TRY(sort_header(&self));
+    const juml_status status =
+        names->count > 0 ? add_named(&self, names, columns) : add_default(&self, columns);
+    free(self.sorted);
     return status;
 }
 

@@ -113,8 +113,28 @@ juml_status juml_input_read(juml_input *input, int64_t offset, int64_t size, cha
     return got == size ? JUML_OK : juml_input_changed(input);
 }
 
+/* The binary format that the bytes at the top of the file announce, or NULL. */
+static const char *foreign_format(const juml_input *input)
+{
+    static const struct {
+        char magic[5];
+        const char *name;
+    } formats[] = {{"II*\0", "TIFF"},           {"MM\0*", "TIFF"},           {"II+\0", "TIFF"},
+                   {"MM\0+", "TIFF"},           {"\223NUM", "NumPy .npy"},   {"LASF", "LAS or LAZ"},
+                   {"CDF\1", "classic netCDF"}, {"CDF\2", "classic netCDF"}, {"CDF\5", "classic netCDF"}};
+    for (int i = 0; input->filled >= 4 && i < JUML_LENGTH(formats); i++)
+        if (memcmp(input->buffer, formats[i].magic, 4) == 0)
+            return formats[i].name;
+    return NULL;
+}
+
 juml_status juml_input_report(const juml_input *input, juml_flaw flaw, int64_t line)
 {
+    const char *format = flaw == JUML_FLAW_NUL && line == 1 ? foreign_format(input) : NULL;
+    if (format)
+        return juml_fail(JUML_ERROR_FILE,
+                         "%s is a %s file, which juml does not read; save it as HDF5 or as a text table",
+                         input->path, format);
     if (flaw == JUML_FLAW_NUL)
         return juml_fail(JUML_ERROR_FILE,
                          "%s, line %" PRId64 ": there is a NUL byte, as in UTF-16 or a binary format; juml "

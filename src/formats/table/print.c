@@ -1,8 +1,7 @@
 #include "formats/table/print.h"
 
 #include "base/memory.h"
-#include "formats/table/cells.h"
-#include "formats/table/numbers.h"
+#include "formats/table/table.h"
 
 #include <juml/estimator.h>
 
@@ -68,7 +67,7 @@ static juml_status print_cell(const juml_source *source, const void *values, int
         const char *word = juml_names_at(&schema->words, (int64_t)value);
         return print_text(out, word ? word : "", false, after);
     }
-    const bool is_label_left_out = value == JUML_LEFT_OUT && !juml_type_is_float(schema->type);
+    const bool is_label_left_out = value == JUML_LEFT_OUT && juml_holds_clusters(schema);
     if (isnan(value) || (juml_source_is_fill(source, values, index) && !is_label_left_out))
         return print_plain(out, "NaN", 3, after);
     if (fabs(value) < 1e15 && value == (double)(int64_t)value && (value != 0 || !signbit(value)))

@@ -124,6 +124,8 @@ static juml_status make_source(reader *self, juml_source **source)
     }
     if (choice->storage == JUML_AS_TEXT)
         return juml_source_adopt_text(*source, self->parsed.values, rows_held(self));
+    if (schema->type == JUML_INT64 && juml_holds_clusters(schema))
+        juml_source_declare_fill(*source, JUML_LEFT_OUT);
     void *values = self->parsed.values;
     self->parsed.values = NULL;
     return juml_source_adopt(*source, values, rows_held(self));

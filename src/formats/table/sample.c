@@ -157,13 +157,22 @@ static bool spaces_separate(const juml_sample *sample, merit own, merit best, co
     return best == NO_TABLE && !juml_has_ending(path, ".csv .tsv .csv.gz .tsv.gz");
 }
 
+/* Whether the split leaves no room for spaces to separate, though they would turn 1 200 into two numbers.
+ * Commas need a header for that, since they may be the decimal marks of 1,5 2,5. */
+static bool is_consistent(const juml_sample *sample, merit own)
+{
+    return own >= SOME_NUMBERS &&
+           (sample->separator != ',' || merit_of_row(&sample->rows[0].cells, sample->columns) == ONLY_WORDS);
+}
+
 /* Among equals the one that is rarer within cells wins. Only quotes let a comma play both parts. */
 static juml_status find_separator(juml_sample *sample, const char *path, char decimal, char *separator)
 {
     *separator = decimal == ',' ? ';' : ',';
     merit best = NO_TABLE;
+    bool consistent = false;
     for (const char *next = "\t;|, "; *next; next++) {
-        if (!strchr(sample->top, *next))
+        if (!strchr(sample->top, *next) || (*next == ' ' && consistent))
             continue;
         JUML_TRY(split(sample, *next));
         const merit own = merit_of_split(sample);
@@ -171,6 +180,7 @@ static juml_status find_separator(juml_sample *sample, const char *path, char de
         if (own > best && !is_decimal && (*next != ' ' || spaces_separate(sample, own, best, path))) {
             best = own;
             *separator = *next;
+            consistent = is_consistent(sample, own);
         }
     }
     return JUML_OK;

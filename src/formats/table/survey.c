@@ -13,6 +13,7 @@
 /* Lines count from the start of the block. */
 typedef struct reading {
     int64_t rows;
+    int64_t gaps, last_gaps; /* empty lines that could be rows: all, and those after the last row */
     int64_t first_offset, first_line, last_line; /* of the lines that start outside quotes; -1 for none */
     bool quoted;                                 /* at the end */
 } reading;
@@ -29,7 +30,14 @@ typedef struct blocks {
     int64_t count, capacity;
 } blocks;
 
-static void follow(reading *way, const juml_line *line, juml_dialect dialect, int64_t offset, int64_t number)
+static bool could_be_row(const juml_table *table, const juml_line *blank)
+{
+    const char separator = table->dialect.separator;
+    return table->columns == 1 || (separator != ' ' && memchr(blank->text, separator, (size_t)blank->length));
+}
+
+static void follow(reading *way, const juml_line *line, const juml_table *table, int64_t offset,
+                   int64_t number)
 {
     if (!way->quoted) {
         if (way->first_line < 0) {
@@ -37,24 +45,32 @@ static void follow(reading *way, const juml_line *line, juml_dialect dialect, in
             way->first_line = number;
         }
         way->last_line = number;
-        if (juml_line_classify(line, dialect) != JUML_LINE_ROW)
+        const juml_line_kind kind = juml_line_classify(line, table->dialect);
+        if (kind == JUML_LINE_BLANK && could_be_row(table, line)) {
+            way->gaps++;
+            way->last_gaps++;
+        }
+        if (kind != JUML_LINE_ROW)
             return;
         way->rows++;
+        way->last_gaps = 0;
     }
     if (line->has_quote)
-        way->quoted = juml_line_ends_quoted(line, dialect.separator, way->quoted);
+        way->quoted = juml_line_ends_quoted(line, table->dialect.separator, way->quoted);
 }
 
 static juml_status describe(juml_table *table, int64_t end, block *made)
 {
     juml_input *input = &table->input;
-    *made = (block){.end = input->offset, .if_quoted = {{0, -1, -1, -1, false}, {0, -1, -1, -1, true}}};
+    const reading none = {.first_offset = -1, .first_line = -1, .last_line = -1};
+    *made = (block){.end = input->offset, .if_quoted = {none, none}};
+    made->if_quoted[true].quoted = true;
     for (juml_line line; input->offset < end; made->lines++, made->end = input->offset) {
         JUML_TRY(juml_input_line(input, &line));
         if (line.size == 0)
             break;
-        follow(&made->if_quoted[false], &line, table->dialect, made->end, made->lines);
-        follow(&made->if_quoted[true], &line, table->dialect, made->end, made->lines);
+        follow(&made->if_quoted[false], &line, table, made->end, made->lines);
+        follow(&made->if_quoted[true], &line, table, made->end, made->lines);
     }
     made->flaw = input->flaw;
     return JUML_OK;
@@ -125,6 +141,25 @@ static juml_status place_marks(juml_table *table, const block *all, int64_t coun
     return JUML_OK;
 }
 
+/* Spreadsheets often leave empty rows below the table, and those shift nothing. */
+static void warn_of_gaps(const juml_table *table, const block *all, int64_t count)
+{
+    int64_t gaps = 0;
+    int64_t last_gaps = 0;
+    bool quoted = false;
+    for (const block *next = all; next < all + count; next++) {
+        const reading *way = &next->if_quoted[quoted];
+        gaps += way->gaps;
+        last_gaps = way->last_gaps + (way->rows > 0 ? 0 : last_gaps);
+        quoted = way->quoted;
+    }
+    gaps -= last_gaps;
+    if (gaps > 0)
+        juml_warn(table->context,
+                  "%s: %" PRId64 " empty row%s skipped; write NA in a row of missing values to keep it",
+                  table->path, gaps, gaps == 1 ? " is" : "s are");
+}
+
 juml_status juml_table_survey(juml_table *table, int64_t block_bytes)
 {
     blocks mine = {0};
@@ -136,6 +171,8 @@ juml_status juml_table_survey(juml_table *table, int64_t block_bytes)
                                        &all, &bytes);
     if (status == JUML_OK)
         status = place_marks(table, all, bytes / (int64_t)sizeof(block), block_bytes);
+    if (status == JUML_OK)
+        warn_of_gaps(table, all, bytes / (int64_t)sizeof(block));
     free(mine.items);
     free(all);
     return status;

@@ -12,6 +12,13 @@
 #include "formats/table/input.h"
 #include "formats/table/numbers.h"
 
+/* Only under this heading does a table show a row that was left out as JUML_LEFT_OUT. */
+static inline bool juml_holds_clusters(const juml_schema *schema)
+{
+    return schema->columns == 1 && !juml_type_is_float(schema->type) &&
+           juml_names_find(&schema->column_names, "cluster") == 0;
+}
+
 /* A place where a line starts outside quotes. */
 typedef struct juml_mark {
     int64_t offset, line, row;

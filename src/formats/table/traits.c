@@ -95,6 +95,13 @@ static bool is_regular(series numbers)
            (numbers.steps >= MANY && numbers.rises == numbers.steps);
 }
 
+/* Such as "id,450,550,660". */
+static bool names_bands(const juml_sample *sample, int64_t row, series numbers)
+{
+    return juml_sample_form(sample, row, 0, NULL) == JUML_FORM_WORD && numbers.steps >= 2 &&
+           numbers.rises == numbers.steps;
+}
+
 /* One or two numbers make a pattern only as the sole integers above many rows. */
 bool juml_row_is_lone_series(const juml_sample *sample, int64_t row)
 {
@@ -109,8 +116,10 @@ bool juml_row_is_lone_series(const juml_sample *sample, int64_t row)
     const series numbers = series_of(sample, row);
     if (is_regular(numbers) && 2 * rising_below < rows_below)
         return true;
-    return counts_up(numbers) && rows_below >= MANY && integers_below == 0 &&
-           count_above_numbers(sample, row, JUML_INTEGERS) == numbers.steps + 1;
+    if (count_above_numbers(sample, row, JUML_INTEGERS) != numbers.steps + 1)
+        return false;
+    return (counts_up(numbers) && rows_below >= MANY && integers_below == 0) ||
+           (names_bands(sample, row, numbers) && integers_below < rows_below);
 }
 
 bool juml_row_is_default_of_pandas(const juml_sample *sample, int64_t row)

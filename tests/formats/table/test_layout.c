@@ -82,6 +82,7 @@ JUML_TEST(separators_are_found)
     CHECK("site h\na,b 1.5\nc,d 2.5\n", GIVES("h: 1.5 / 2.5"));
     CHECK("site n\n\"Old oak\" 7\n\"Fir\" 2\n", GIVES("n: 7 / 2"));
     CHECK("1.5;20\n-3;4.25\n", BARE);
+    CHECK("1.5  20\t\"Old oak\"\n-3  4.25\t\"Fir\"\n", BARE);
     CHECK("1,5\n", FAILS("the separator must be"), .separator = '"');
 }
 
@@ -92,8 +93,9 @@ JUML_TEST(the_habits_of_editors_and_spreadsheets_change_nothing)
           "1.5,20\n-3,4.25",
           BARE);
     CHECK("h,w\r1.5,20\r-3,4.25\r", CLEAN);
-    CHECK("\"h\",\"w\"\n\"1.5\", \"20\"\n\"\",\"\"\n\"-3\",\"4.25\"", CLEAN);
-    CHECK("\n\nh;w\n;\n1,5;20\n  \n-3;4,25\n;;;\n\n", CLEAN);
+    CHECK("\"h\",\"w\"\n\"1.5\", \"20\"\n\"\",\"\"\n\"-3\",\"4.25\"", CLEAN,
+          .warning = "1 empty row is skipped");
+    CHECK("\n\nh;w\n;\n1,5;20\n  \n-3;4,25\n;;;\n\n", CLEAN, .warning = "1 empty row is skipped");
     CHECK("h,w\n1.5,20 \n-3,4.25 ", CLEAN);
     CHECK("h,w,\n1.5,20,\n-3,4.25,\n", CLEAN);
     CHECK("h,w\n1.5,20,\n-3,4.25,,\n", CLEAN);

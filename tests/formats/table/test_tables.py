@@ -83,3 +83,61 @@ def test_the_numeric_header_of_statlog_must_be_declared(juml, real_data):
     result = juml("info", real_data / "landcover/sat.trn", check=False)
     assert result.returncode == 1
     assert "--header yes or --header no" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pop\tarea\n1 200\t2.5\n2 350\t3.5\n12 800\t4.5\n",
+        "area\tpop\n2.5\t1 200\n3.5\t2 350\n4.5\t12 800\n",
+        "1 200\t2.5\n2 350\t3.5\n12 800\t4.5\n",
+        "pop,area\n1 200,2\n2 350,3\n12 800,4\n",
+    ],
+)
+def test_spaces_between_thousands_do_not_separate(juml, tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    assert "'1 200' is not a plain number" in juml("info", tmp_path / "a.txt", check=False).stderr
+
+
+def test_many_columns_are_found_by_name(juml, tmp_path):
+    names = ["a", "A", *(f"band{i}" for i in range(2000))]
+    np.savetxt(
+        tmp_path / "a.csv", [np.arange(2002) + 0.5], delimiter=",", header=",".join(names), comments=""
+    )
+    order = np.random.default_rng(4).permutation(2002)
+    wanted = ",".join(names[i].replace("band1", "BAND1") for i in order)
+    assert np.array_equal(read(juml, tmp_path, f"{tmp_path}/a.csv:{wanted}"), [order + 0.5])
+
+
+@pytest.mark.parametrize(
+    ("text", "ranks", "warnings"),
+    [
+        ("1,2\n,\n3,4\n,\n", 1, ["1 empty row is"]),
+        ("x\n" + "1.5\n\n" * 150000, 3, ["149999 empty rows are"]),
+        ("1,2\n\n3,4\n,\n,\n", 1, []),
+    ],
+    ids=["separators", "one column", "harmless"],
+)
+def test_empty_rows_that_could_be_missing_values_are_counted(juml, tmp_path, text, ranks, warnings):
+    (tmp_path / "a.csv").write_text(text)
+    lines = juml("info", tmp_path / "a.csv", ranks=ranks).stderr.splitlines()
+    assert [line.split(": ")[-1].split(" skipped")[0] for line in lines if "empty row" in line] == warnings
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "says"),
+    [
+        (b"id,450,550,660\na,0.1,0.2,0.3\nb,0.2,0.4,0.5\n", "", "--header yes"),
+        (b"y\n1\n1\n2\n3a\n", ":y", "put a letter before"),
+        (b"II*\0\x08\0\0\0", "", "is a TIFF file"),
+        (b"MM\0*\0\0\0\x08", "", "is a TIFF file"),
+        (b"\x93NUMPY\1\0v\0", "", "is a NumPy .npy file"),
+        (b"LASF\0\0\0\0", "", "is a LAS or LAZ file"),
+        (b"CDF\1\0\0\0\0", "", "is a classic netCDF file"),
+    ],
+)
+def test_a_refusal_names_the_cause(juml, tmp_path, content, names, says):
+    (tmp_path / "a").write_bytes(content)
+    result = juml("info", f"{tmp_path}/a{names}", check=False)
+    assert result.returncode == 1
+    assert says in result.stderr

@@ -56,7 +56,13 @@ JUML_TEST(fills_keep_their_rows)
 {
     juml_dataset *data = juml_test_dataset(context, (int32_t[]){1, -2, 255}, JUML_INT32, 3, 1);
     juml_source_declare_fill(data->source, JUML_LEFT_OUT);
-    check_text(data, "a.csv", "cluster", "cluster\n1\n-2\n255\n");
+    check_text(data, "a.csv", NULL, "value\n1\nNaN\n255\n");
+    juml_assert_ok(juml_names_add(&data->source->schema.column_names, "cluster"));
+    check_text(data, "a.csv", NULL, "cluster\n1\n-2\n255\n");
+    juml_dataset *again = NULL;
+    juml_assert_ok(juml_dataset_open(context, juml_test_path("a.csv"), NULL, &again));
+    assert_true(juml_source_is_fill(again->source, (int64_t[]){JUML_LEFT_OUT}, 0));
+    juml_dataset_destroy(again);
     juml_source_declare_fill(data->source, 255);
     check_text(data, "a.csv", "band", "band\n1\n-2\nNaN\n");
     juml_dataset_destroy(save_and_open(data, "a.csv", NULL));
