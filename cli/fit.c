@@ -20,6 +20,8 @@ static juml_status fit(job *self)
         JUML_TRY(job_apply_model(self));
     report_samples(self, juml_estimator_rows(self->estimator));
     report_model(self);
+    if (!self->inputs->parts[0].address.names) /* a table's default columns may include an id */
+        report_feature_names(self);
     return outputs_write(self);
 }
 

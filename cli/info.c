@@ -21,14 +21,15 @@ static void report_parameters(job *self)
     report_set(self, "parameters", parameters);
 }
 
-static void report_arrays(job *self)
+static void report_arrays(job *self, const char *key,
+                          const juml_state *(*state_at)(const juml_estimator *, int))
 {
     json_t *arrays = json_object();
     const juml_state *state = NULL;
-    for (int i = 0; (state = juml_estimator_state_at(self->estimator, i)); i++)
+    for (int i = 0; (state = state_at(self->estimator, i)); i++)
         if (state->axes > 0)
             json_object_set_new(arrays, state->name, json_state(state));
-    report_set(self, "states", arrays);
+    report_set(self, key, arrays);
 }
 
 static juml_status describe_model(job *self, const char *path)
@@ -40,9 +41,10 @@ static juml_status describe_model(job *self, const char *path)
     report_parameters(self);
     report_set(self, "rows", json_integer(juml_estimator_rows(self->estimator)));
     report_set(self, "features", json_integer(juml_estimator_features(self->estimator)));
-    for (int64_t i = 0; juml_estimator_feature_name(self->estimator, i); i++)
-        report_append(self, "feature_names", json_text(juml_estimator_feature_name(self->estimator, i)));
-    report_arrays(self);
+    report_feature_names(self);
+    report_arrays(self, "states", juml_estimator_state_at);
+    if (juml_estimator_scaler_state_at(self->estimator, 0))
+        report_arrays(self, "scaler", juml_estimator_scaler_state_at);
     return JUML_OK;
 }
 

@@ -7,7 +7,7 @@
 /* Lists the samples, labels, weights and conditions. No file is opened. */
 juml_status inputs_list(job *self);
 
-/* Adds the DATA that holds a parameter's numbers. */
+/* Adds the DATA that holds a parameter's numbers, at the end of the list. */
 juml_status inputs_list_parameter(job *self, const char *parameter, const char *text);
 
 /* COLLECTIVE. Opens all that is listed, and narrows the samples. */

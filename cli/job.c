@@ -25,6 +25,17 @@ juml_status job_check_labels(const job *self)
     return JUML_OK;
 }
 
+juml_status job_advise(const job *self, juml_status status)
+{
+    const juml_dataset *samples = inputs_dataset(self, ROLE_SAMPLES);
+    if (status != JUML_ERROR_DATA ||
+        juml_dataset_columns(samples) == juml_estimator_features(self->estimator))
+        return status;
+    return juml_fail(status,
+                     "%s; choose a table's columns with PATH:NAMES, or an array's with --feature-axis",
+                     juml_last_error());
+}
+
 juml_status job_apply_model(job *self)
 {
     juml_dataset *samples = inputs_dataset(self, ROLE_SAMPLES);

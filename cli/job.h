@@ -59,6 +59,9 @@ juml_kind job_kind(const job *self);
 /* Fails unless --labels is given for a classifier, and only for one. */
 juml_status job_check_labels(const job *self);
 
+/* Passes on the outcome of applying a model, with advice if the samples have another number of features. */
+juml_status job_advise(const job *self, juml_status status);
+
 /* COLLECTIVE. Makes OUTPUT_RESULT: classes, clusters or transformed samples, and its name in an HDF5 file. */
 juml_status job_apply_model(job *self);
 const char *job_result_name(const job *self);

@@ -33,10 +33,36 @@ static bool is_data(const juml_parameter *parameter, const char *text)
     return is_file(text) || strchr(text, ':') || (strpbrk(text, "./") && !choices_closest(&words, text));
 }
 
+static juml_status refuse_scaled_points(job *self, const char *parameter, const char *path)
+{
+    bool is_model = false;
+    JUML_TRY(juml_file_is_model(self->context, path, &is_model));
+    if (!is_model)
+        return JUML_OK;
+    juml_estimator *model = NULL;
+    JUML_TRY(juml_estimator_load(self->context, path, &model));
+    const bool is_scaled = juml_estimator_scaler_state_at(model, 0) != NULL;
+    juml_estimator_destroy(model);
+    if (is_scaled)
+        return juml_fail(JUML_ERROR_DATA,
+                         "%s takes points in the data's units, but the model %s has a scaler, so its "
+                         "own are in scaled units; use a model fitted without --scale",
+                         parameter, path);
+    return JUML_OK;
+}
+
 static juml_status set_one(job *self, const juml_parameter *parameter, const char *text)
 {
-    return is_data(parameter, text) ? inputs_list_parameter(self, parameter->name, text)
-                                    : juml_estimator_set(self->estimator, parameter->name, text);
+    if (!is_data(parameter, text))
+        return juml_estimator_set(self->estimator, parameter->name, text);
+    JUML_TRY(inputs_list_parameter(self, parameter->name, text));
+    const input *listed = self->inputs;
+    while (listed->next)
+        listed = listed->next;
+    for (int i = 0; parameter->type == JUML_PARAMETER_ROWS && i < listed->count; i++)
+        if (is_file(listed->parts[i].address.path))
+            JUML_TRY(refuse_scaled_points(self, parameter->name, listed->parts[i].address.path));
+    return JUML_OK;
 }
 
 juml_status parameters_set(job *self)

@@ -14,10 +14,10 @@ static juml_status predict(job *self)
     JUML_TRY(inputs_open(self));
 
     if (wants_probabilities)
-        JUML_TRY(juml_predict_proba(self->estimator, inputs_dataset(self, ROLE_SAMPLES),
-                                    &self->outputs[OUTPUT_PROBABILITIES].dataset));
+        JUML_TRY(job_advise(self, juml_predict_proba(self->estimator, inputs_dataset(self, ROLE_SAMPLES),
+                                                     &self->outputs[OUTPUT_PROBABILITIES].dataset)));
     if (wants_result)
-        JUML_TRY(job_apply_model(self));
+        JUML_TRY(job_advise(self, job_apply_model(self)));
     int64_t rows = 0; /* counting the samples would take another pass over them */
     JUML_TRY(juml_dataset_count(self->outputs[wants_result ? OUTPUT_RESULT : OUTPUT_PROBABILITIES].dataset,
                                 &rows));

@@ -111,6 +111,12 @@ void report_model(job *self)
     report_set(self, "digest", json_sprintf("%016" PRIx64, juml_estimator_digest(self->estimator)));
 }
 
+void report_feature_names(job *self)
+{
+    for (int64_t i = 0; juml_estimator_feature_name(self->estimator, i); i++)
+        report_append(self, "feature_names", json_text(juml_estimator_feature_name(self->estimator, i)));
+}
+
 static void report_run(job *self)
 {
     const juml_context *context = self->context;

@@ -24,6 +24,9 @@ void report_samples(job *self, int64_t used_rows);
 /* The estimator's name, classes and digest, and under "model" its scalar states. */
 void report_model(job *self);
 
+/* The names of the model's features, if they have any. */
+void report_feature_names(job *self);
+
 /* One number, a list or a list of rows. */
 json_t *json_state(const juml_state *state);
 

@@ -55,7 +55,8 @@ static juml_status score(job *self)
     JUML_TRY(job_load_model(self));
     JUML_TRY(job_check_labels(self));
     JUML_TRY(inputs_open(self));
-    return job_kind(self) == JUML_CLASSIFIER ? score_classifier(self) : score_clusterer(self);
+    return job_advise(self,
+                      job_kind(self) == JUML_CLASSIFIER ? score_classifier(self) : score_clusterer(self));
 }
 
 const command score_command = {

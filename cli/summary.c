@@ -129,6 +129,15 @@ static void print_states(json_t *states)
     json_object_foreach(states, name, values) print_state(name, values);
 }
 
+static void print_scaler(json_t *states)
+{
+    if (!states)
+        return;
+    start_line("scaler");
+    printf("its arrays follow; the estimator's own, above, are in scaled units\n");
+    print_states(states);
+}
+
 static void print_confusion(json_t *classes, const json_t *confusion)
 {
     start_line("confusion");
@@ -201,6 +210,7 @@ void summary_print(json_t *report)
         print_fact(report, "classes");
     print_states(json_object_get(report, "states"));
     print_states(json_object_get(report, "model"));
+    print_scaler(json_object_get(report, "scaler"));
     print_fact(report, "accuracy");
     print_fact(report, "kappa");
     print_fact(report, "inertia");

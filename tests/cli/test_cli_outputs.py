@@ -63,7 +63,7 @@ def test_not_even_force_replaces_an_hdf5_input_with_the_model(juml):
         ("predict m.h5 in.csv --output a.csv:a --probabilities ./a.csv:b", "would both write"),
         ("predict m.h5 in.csv --output a.h5:p --probabilities a.h5:/p", "would both write"),
         ("predict m.h5 in.csv --output a.h5:p --probabilities a.h5:p/q", "would both write"),
-        ("predict m.h5 in.csv --output m.h5", "would change the model's file"),
+        ("predict m.h5 in.csv --output m.h5", "it is a model's file"),
     ],
 )
 def test_outputs_keep_clear_of_each_other_and_of_the_model(juml, words, says):
