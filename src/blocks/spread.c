@@ -197,19 +197,27 @@ static void keep_measures(void *words, const juml_tile *tile, const double *meas
         ((uint32_t *)words)[tile->first + i] = juml_seed_word(measures[i]);
 }
 
-/* The words first say which seed is nearest, and then, one tile after another, how far it is. */
+static juml_status measure_to_nearest(spread *all, const seeds *found, juml_search *job)
+{
+    juml_array *nearest = job->groups.words;
+    nearest->host = juml_allocate(nearest->bytes, 1);
+    if (!nearest->host)
+        return JUML_ERROR_MEMORY;
+    JUML_TRY(juml_points_create(all->samples, found->drawn, found->points, JUML_EUCLIDEAN, &job->points));
+    JUML_TRY(juml_points_search(all->samples, job));
+    return juml_points_measure_own(all->samples, &job->points, job->groups, keep_measures, all->words.host);
+}
+
+/* Writes every row's word anew, on the host, and weighs the rows. */
 static juml_status measure_all(spread *all, const seeds *found)
 {
     juml_device *device = all->samples->context->device;
-    juml_search job = {.groups = {&all->words, UINT32_MAX}};
-    juml_status status =
-        juml_points_create(all->samples, found->drawn, found->points, JUML_EUCLIDEAN, &job.points);
-    if (status == JUML_OK)
-        status = juml_points_search(all->samples, &job);
-    if (status == JUML_OK)
-        status =
-            juml_points_measure_own(all->samples, &job.points, job.groups, keep_measures, all->words.host);
     device->kernels->release(device, &all->words);
+    juml_array nearest = {.bytes = all->words.bytes};
+    juml_search job = {.groups = {&nearest, UINT32_MAX}};
+    const juml_status status = measure_to_nearest(all, found, &job);
+    device->kernels->release(device, &nearest);
+    free(nearest.host);
     juml_points_destroy(&job.points);
     return status == JUML_OK ? take_and_refine(all, -1) : status;
 }

@@ -198,7 +198,7 @@ INLINE void add_listed_as(juml_type type, const reader from, adder *to, const ui
         for (; end < count && groups[end] == groups[first]; end++)
             at[end] = address_of(&from, rows[end]);
         const run alike = {groups[first], sign, end - first, rows + first, at + first};
-        counts[alike.group] += sign * alike.count;
+        counts[alike.group] += (int64_t)sign * alike.count;
         if (!usual)
             add_any(type, &from, to, alike);
         else if (to->sums.squares)

@@ -6,7 +6,7 @@
 #include "backend/cpu/vector/rows.h"
 
 /* The filter takes two vectors of rows by as many points as leave the sums in registers. */
-enum { PANEL_FLOATS = PANEL / FLOATS, FILTER_POINTS = VECTOR_BYTES == 64 ? 8 : 4 };
+enum { STRIP = 2 * FLOATS, PANEL_FLOATS = PANEL / FLOATS, FILTER_POINTS = VECTOR_BYTES == 64 ? 8 : 4 };
 
 /* Up to this many columns, each count has its own unrolled filter, and the cache needs no help. */
 enum { FEW_COLUMNS = 4 };
@@ -135,8 +135,8 @@ INLINE void filter_panel(bool coarse, int64_t columns, const reader *from, const
 {
     const juml_filter filter = job->filter;
     const int64_t count = job->points.count;
-    const int64_t ahead_per_step = juml_divide_up(2 * FLOATS, juml_divide_up(count, FILTER_POINTS));
-    for (int part = 0; part < PANEL_FLOATS; part += 2) {
+    const int64_t ahead_per_step = juml_divide_up(STRIP, juml_divide_up(count, FILTER_POINTS));
+    for (int64_t part = 0; part < PANEL_FLOATS; part += 2) {
         strip rows = {.columns = columns,
                       .values = (const floats *)from->panel + part,
                       .pairs = (ints *)from->panel + from->padded * PANEL_FLOATS};
@@ -149,7 +149,7 @@ INLINE void filter_panel(bool coarse, int64_t columns, const reader *from, const
              first += FILTER_POINTS, fetched += ahead_per_step) {
             if (columns > FEW_COLUMNS)
                 prefetch_rows(from, ahead + part * FLOATS + fetched,
-                              juml_min(ahead_per_step, 2 * FLOATS - fetched));
+                              juml_min(ahead_per_step, STRIP - fetched));
             floats sums[FILTER_POINTS][2];
             if (coarse)
                 coarse_products(&rows, &filter, first, sums);

@@ -32,6 +32,7 @@ typedef VECTOR(double, DOUBLES) doubles;
 typedef VECTOR(uint64_t, DOUBLES) longs;
 typedef VECTOR(float, FLOATS) floats;
 typedef VECTOR(uint32_t, FLOATS) ints;
+typedef VECTOR(int32_t, FLOATS) signed_ints;
 typedef VECTOR(uint32_t, DOUBLES) half_ints;
 typedef VECTOR(uint8_t, DOUBLES) flags;
 
@@ -103,7 +104,7 @@ INLINE ints round_floats(floats a)
 
 INLINE floats floats_of_signed(ints a)
 {
-    return __builtin_convertvector((VECTOR(int32_t, FLOATS))a, floats);
+    return __builtin_convertvector((signed_ints)a, floats);
 }
 
 /* add_pair_products() takes each lane of `a` and `b` as two int16, and adds both products to `sums`.
