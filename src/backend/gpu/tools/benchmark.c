@@ -237,8 +237,11 @@ static juml_status report_steps(bench *self)
     printf("%-18s %10s %10s %8s %10s %8s\n", "step", "ms", "roofline", "reached", "PyTorch", "speed-up");
     for (int i = 0; i < JUML_LENGTH(steps); i++)
         JUML_TRY(report(self, &steps[i]));
-    if (!*self->torch)
-        puts("\nPyTorch did not run; PYTHON names the interpreter that has it");
+    puts("\nown_distance, all_distances and likeliest include the download of their large outputs");
+    if (*self->torch)
+        puts("of the iterations, only the first does the same work as PyTorch's");
+    else
+        puts("PyTorch did not run; PYTHON names the interpreter that has it");
     return JUML_OK;
 }
 

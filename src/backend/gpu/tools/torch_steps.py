@@ -52,8 +52,6 @@ def make_steps(torch: Any, device: str, shape: list[int]) -> dict[str, Callable[
         "take_seed": lambda: seeds(1),
         "try_seeds": lambda: seeds(CANDIDATES),
         "first_iteration": iteration,
-        "full_iteration": iteration,
-        "settled_iteration": iteration,
         "add_rows": lambda: add_rows(group),
         "own_distance": lambda: (x - centres[group]).square().sum(1).cpu(),
         "all_distances": lambda: torch.cdist(x[:table_rows], centres).cpu(),
