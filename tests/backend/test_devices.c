@@ -12,7 +12,7 @@ enum { ROWS = 3000, COLUMNS = 5, MOST_BUFFERS = 64 };
 static struct spy {
     const gpu_runtime *real;
     int64_t calls, fatal_call; /* which, and all after it, find the device lost; 0 for none */
-    int64_t capacity, held, most_held, uploaded, downloads;
+    int64_t capacity, held, most_held, uploaded, downloads, refusals;
     void *buffers[MOST_BUFFERS];
     int64_t sizes[MOST_BUFFERS];
 } spy;
@@ -34,8 +34,10 @@ static int place_of(const void *buffer)
 static juml_status spy_allocate(gpu_queue *queue, int64_t bytes, void **buffer)
 {
     JUML_TRY(count_call());
-    if (spy.held + bytes > spy.capacity)
+    if (spy.held + bytes > spy.capacity) {
+        spy.refusals++;
         return juml_fail(JUML_ERROR_MEMORY, "full");
+    }
     JUML_TRY(spy.real->allocate(queue, bytes, buffer));
     const int i = place_of(NULL);
     spy.buffers[i] = *buffer;
@@ -146,6 +148,48 @@ JUML_TEST_F(rig, rows_stream_when_other_programs_hold_the_memory)
 {
     spy.capacity = 40 << 10;
     assert_int_equal(digest_on(self->scope.context), digest_on(context));
+}
+
+JUML_TEST_F(rig, mirrors_that_shrink_and_return_give_the_same_results)
+{
+    for (int i = juml_context_rank(context); i < 6; i += juml_context_ranks(context)) {
+        spy.capacity = (24 + 11 * i) << 10;
+        juml_assert_ok(compare_kernels(&self->gpu->device, &streaming_recipe));
+    }
+}
+
+static void drop_workspace(juml_gpu *gpu)
+{
+    gpu->runtime->release(gpu->queue, gpu->work);
+    gpu->work = NULL;
+    gpu->used = gpu->work_bytes = 0;
+}
+
+/* The values and words take 384 KiB. They do not fit; fit with nothing to spare; or fit beside small chunks.
+ */
+JUML_TEST_F(rig, a_partly_held_device_keeps_the_rows_that_fit)
+{
+    enum { MANY = 1 << 15, VALUES = MANY * sizeof(float[2]), WHOLE = VALUES + MANY * sizeof(uint32_t) };
+    const int64_t capacities[] = {WHOLE - (64 << 10), WHOLE, WHOLE + (32 << 10)};
+    juml_device *device = &self->gpu->device;
+    for (int i = 0; i < JUML_LENGTH(capacities); i++) {
+        problem input;
+        juml_array words = {0};
+        juml_assert_ok(problem_create(&(recipe){BLOBS, JUML_FLOAT32, MANY, 2, 4, 0}, &input));
+        juml_assert_ok(problem_array(&input, sizeof(uint32_t), &words));
+        juml_search search = {.points = input.points, .groups = {&words, 3}};
+        spy.capacity = capacities[i];
+        for (int pass = 0; pass < 4; pass++) {
+            spy.uploaded = spy.refusals = 0;
+            juml_assert_ok(device->kernels->nearest(device, &input.tile, &search));
+        }
+        assert_int_equal(spy.refusals, 0);
+        assert_in_range(spy.uploaded, 1, spy.capacity > WHOLE ? VALUES / 8 : VALUES - 1);
+        device->kernels->release(device, &words);
+        free(words.host);
+        problem_destroy(&input, device);
+        drop_workspace(self->gpu);
+    }
 }
 
 /* The second call needs a workspace that leaves no room for the words that the first wrote. */

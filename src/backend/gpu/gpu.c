@@ -319,7 +319,8 @@ juml_status juml_gpu_open(juml_backend backend, const gpu_runtime *runtime, int 
     *self = (juml_gpu){.device = {.kernels = &kernels, .backend = backend, .threads = 1},
                        .runtime = runtime,
                        .facts = *facts,
-                       .budget = budget};
+                       .budget = budget,
+                       .ceiling = INT64_MAX};
     (void)snprintf(self->device.name, sizeof self->device.name, "%s", facts->name);
     const juml_status status = runtime->open(index, &self->queue);
     if (status != JUML_OK) {

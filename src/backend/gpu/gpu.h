@@ -21,6 +21,7 @@ typedef struct juml_gpu {
     bool lost; /* it failed, and what it holds cannot be trusted */
 
     int64_t budget, used; /* bytes on the device */
+    int64_t ceiling;      /* a guess at what other programs leave, once an allocation has failed */
     gpu_mirror *mirrors;  /* the newest first */
     void *work;
     int64_t work_bytes;
@@ -40,14 +41,20 @@ juml_status juml_gpu_check(const juml_gpu *self);
 /* Passes on the outcome of work on the device, and notes if that is lost. */
 juml_status juml_gpu_note(juml_gpu *self, juml_status status);
 
-/* The part of the budget that mirrors leave for the workspace. */
-int64_t juml_gpu_allowance(const juml_gpu *self);
+/* The bytes of rows that a chunk should have, in a workspace that holds `fixed` bytes besides. */
+int64_t juml_gpu_chunk_room(const juml_gpu *self, int64_t fixed);
 
 /* Gives an array a mirror of as many whole blocks of rows as fit, unless it has one. */
 juml_status juml_gpu_mirror(juml_gpu *self, juml_array *array, int64_t row_size);
 
-/* Makes the workspace hold `bytes`, at the cost of mirrors if it must. Its contents may be gone. */
+/* Makes the workspace hold `bytes`. Its contents may be gone. */
 juml_status juml_gpu_reserve(juml_gpu *self, int64_t bytes);
+
+/* The bytes that mirrors hold. */
+int64_t juml_gpu_mirrored(const juml_gpu *self);
+
+/* Empties the largest mirror, of which there must be one. A later pass fills it with what fits then. */
+juml_status juml_gpu_evict(juml_gpu *self);
 
 juml_status juml_gpu_fetch(juml_device *device, juml_array *array, int64_t offset, int64_t bytes);
 void juml_gpu_release(juml_device *device, juml_array *array);

@@ -21,9 +21,29 @@ juml_status juml_gpu_note(juml_gpu *self, juml_status status)
     return status;
 }
 
-int64_t juml_gpu_allowance(const juml_gpu *self)
+static int64_t usable(const juml_gpu *self)
 {
-    return juml_min(juml_min(self->budget / 4, self->facts.largest_buffer), 256 << 20);
+    return juml_min(self->budget, self->ceiling);
+}
+
+/* What mirrors leave for the workspace. */
+static int64_t allowance(const juml_gpu *self)
+{
+    return juml_min(juml_min(usable(self) / 4, self->facts.largest_buffer), 256 << 20);
+}
+
+int64_t juml_gpu_mirrored(const juml_gpu *self)
+{
+    return self->used - self->work_bytes;
+}
+
+/* Chunks shrink to spare the mirrors, but not so far that launches would take all the time. */
+int64_t juml_gpu_chunk_room(const juml_gpu *self, int64_t fixed)
+{
+    const int64_t mirrored = juml_gpu_mirrored(self);
+    const int64_t wanted = juml_max(allowance(self) - fixed, allowance(self) / 2);
+    const int64_t spare = juml_min(usable(self) - mirrored, self->facts.largest_buffer) - fixed;
+    return juml_max(juml_min(wanted, spare), mirrored > 0 ? wanted / 16 : 0);
 }
 
 static void drop_buffer(juml_gpu *self, void **buffer, int64_t *bytes)
@@ -46,32 +66,49 @@ static juml_status make_buffer(juml_gpu *self, int64_t bytes, const void *start,
     self->used += bytes;
     if (status != JUML_OK)
         drop_buffer(self, buffer, held);
+    if (status == JUML_ERROR_MEMORY)
+        self->ceiling = juml_min(self->ceiling, self->used + bytes / 4 * 3);
+    self->ceiling = juml_max(self->ceiling, self->used);
     return status;
 }
 
 /* An array that does not fit leaves some room for the narrow ones that will go with it. */
 static int64_t bytes_to_mirror(const juml_gpu *self, const juml_array *array, int64_t row_size)
 {
-    const int64_t room = self->budget - self->used - juml_max(juml_gpu_allowance(self) - self->work_bytes, 0);
+    const int64_t room = usable(self) - self->used - juml_max(allowance(self) - self->work_bytes, 0);
     if (array->bytes <= juml_min(room, self->facts.largest_buffer))
         return array->bytes;
     const int64_t block = JUML_SEED_BLOCK * row_size;
     return juml_min(room - room / 8, self->facts.largest_buffer) / block * block;
 }
 
+/* Each failure lowers the ceiling, so the next try is smaller. If none is left, the array streams. */
+static juml_status fill_mirror(juml_gpu *self, const juml_array *array, int64_t row_size)
+{
+    gpu_mirror *mirror = array->mirror;
+    mirror->written = false;
+    for (;;) {
+        const int64_t bytes = bytes_to_mirror(self, array, row_size);
+        if (bytes <= 0)
+            return JUML_OK;
+        const juml_status status =
+            make_buffer(self, bytes, array->host, bytes, &mirror->buffer, &mirror->bytes);
+        if (status != JUML_ERROR_MEMORY)
+            return status;
+    }
+}
+
 juml_status juml_gpu_mirror(juml_gpu *self, juml_array *array, int64_t row_size)
 {
-    const int64_t bytes = array->mirror ? 0 : bytes_to_mirror(self, array, row_size);
-    if (bytes <= 0)
+    gpu_mirror *mirror = array->mirror;
+    if ((mirror && mirror->buffer) || bytes_to_mirror(self, array, row_size) <= 0)
         return JUML_OK;
-    gpu_mirror *mirror = NULL;
-    JUML_TRY(JUML_NEW(mirror, 1));
-    *mirror = (gpu_mirror){.next = self->mirrors, .host = array->host};
-    array->mirror = self->mirrors = mirror;
-
-    /* If other programs have taken the memory, the mirror stays empty and the array streams. */
-    const juml_status status = make_buffer(self, bytes, array->host, bytes, &mirror->buffer, &mirror->bytes);
-    return status == JUML_ERROR_MEMORY ? JUML_OK : status;
+    if (!mirror) {
+        JUML_TRY(JUML_NEW(mirror, 1));
+        *mirror = (gpu_mirror){.next = self->mirrors, .host = array->host};
+        array->mirror = self->mirrors = mirror;
+    }
+    return fill_mirror(self, array, row_size);
 }
 
 static juml_status fetch(juml_gpu *self, const gpu_mirror *mirror, int64_t offset, int64_t bytes)
@@ -82,49 +119,35 @@ static juml_status fetch(juml_gpu *self, const gpu_mirror *mirror, int64_t offse
     return self->runtime->download(self->queue, mirror->buffer, offset, (char *)mirror->host + offset, bytes);
 }
 
-static gpu_mirror *largest_mirror(const juml_gpu *self)
+juml_status juml_gpu_evict(juml_gpu *self)
 {
-    gpu_mirror *largest = NULL;
-    for (gpu_mirror *mirror = self->mirrors; mirror; mirror = mirror->next)
-        if (mirror->bytes > (largest ? largest->bytes : 0))
+    gpu_mirror *largest = self->mirrors;
+    for (gpu_mirror *mirror = largest->next; mirror; mirror = mirror->next)
+        if (mirror->bytes > largest->bytes)
             largest = mirror;
-    return largest;
+    JUML_TRY(fetch(self, largest, 0, largest->bytes));
+    drop_buffer(self, &largest->buffer, &largest->bytes);
+    return JUML_OK;
 }
 
-static juml_status refuse(const juml_gpu *self, int64_t bytes, int64_t limit)
-{
-    if (bytes > limit)
-        return juml_fail(JUML_ERROR_MEMORY,
-                         "this step needs %s at once on %s, where this rank may have %s; use a larger "
-                         "device, fewer ranks for each, a higher JUML_DEVICE_MEMORY or the cpu back end",
-                         juml_spell_bytes((double)bytes).text, self->device.name,
-                         juml_spell_bytes((double)limit).text);
-    return juml_fail(JUML_ERROR_MEMORY,
-                     "the device %s has no room for %s (%s); end other programs that use it, or lower "
-                     "JUML_DEVICE_MEMORY",
-                     self->device.name, juml_spell_bytes((double)bytes).text, juml_last_error());
-}
-
+/* The ceiling is only a guess, so it refuses nothing. */
 juml_status juml_gpu_reserve(juml_gpu *self, int64_t bytes)
 {
-    const int64_t limit = juml_min(self->budget, self->facts.largest_buffer);
+    const int64_t limit = juml_min(self->budget - juml_gpu_mirrored(self), self->facts.largest_buffer);
     if (bytes <= self->work_bytes)
         return JUML_OK;
     if (bytes > limit)
-        return refuse(self, bytes, limit);
+        return juml_fail(
+            JUML_ERROR_MEMORY,
+            "this step needs at least %s at once on %s, where this rank may have %s; use a larger "
+            "device, fewer ranks for each, a higher JUML_DEVICE_MEMORY or the cpu back end",
+            juml_spell_bytes((double)bytes).text, self->device.name, juml_spell_bytes((double)limit).text);
     drop_buffer(self, &self->work, &self->work_bytes);
-    for (;;) {
-        const juml_status status = self->used + bytes <= self->budget
-                                       ? make_buffer(self, bytes, "", 1, &self->work, &self->work_bytes)
-                                       : JUML_ERROR_MEMORY;
-        if (status != JUML_ERROR_MEMORY)
-            return status;
-        gpu_mirror *victim = largest_mirror(self);
-        if (!victim)
-            return refuse(self, bytes, limit);
-        JUML_TRY(fetch(self, victim, 0, victim->bytes));
-        drop_buffer(self, &victim->buffer, &victim->bytes);
-    }
+    const juml_status status = make_buffer(self, bytes, "", 1, &self->work, &self->work_bytes);
+    if (status != JUML_ERROR_MEMORY)
+        return status;
+    return juml_fail(status, "the device %s has no room for %s (%s); end other programs that use it",
+                     self->device.name, juml_spell_bytes((double)bytes).text, juml_last_error());
 }
 
 juml_status juml_gpu_fetch(juml_device *device, juml_array *array, int64_t offset, int64_t bytes)
@@ -152,6 +175,8 @@ void juml_gpu_release(juml_device *device, juml_array *array)
         link = &(*link)->next;
     remove_mirror(self, link);
     array->mirror = NULL;
+    if (!self->mirrors) /* other programs may have ended by the next job */
+        self->ceiling = INT64_MAX;
 }
 
 void juml_gpu_close(juml_device *device)

@@ -78,23 +78,27 @@ static int64_t rows_that_fit(int64_t room, int64_t per_row)
     return juml_max(rows / step, 1) * step;
 }
 
-/* Making room can evict a mirror, whose rows then need room in turn. And other programs may have taken
- * memory that the budget counts on, in which case chunks shrink. */
+static int64_t rows_per_chunk(const gpu_pass *pass, int64_t fixed)
+{
+    return juml_min(rows_that_fit(juml_gpu_chunk_room(pass->gpu, fixed), bytes_per_row(pass)),
+                    pass->tile->rows);
+}
+
+/* Other programs may have taken memory that the budget counts on. Chunks then shrink, and when they shrink no
+ * more a mirror goes, whose rows need room in turn. */
 static juml_status make_room(gpu_pass *pass, int64_t *chunk_rows)
 {
-    const juml_gpu *gpu = pass->gpu;
     const int64_t fixed = pass->job.out + (int64_t)GPU_ARRAYS * ALIGNMENT;
-    const int64_t allowance = juml_gpu_allowance(gpu);
-    int64_t room = juml_max(allowance - fixed, allowance / 2);
     for (;;) {
-        const int64_t per_row = bytes_per_row(pass);
-        *chunk_rows = juml_min(rows_that_fit(room, per_row), pass->tile->rows);
-        const int64_t needed = *chunk_rows * per_row;
-        const juml_status status = juml_gpu_reserve(pass->gpu, fixed + needed);
-        if (status == JUML_ERROR_MEMORY && needed > per_row)
-            room = needed / 2;
-        else if (status != JUML_OK || per_row == bytes_per_row(pass))
+        *chunk_rows = rows_per_chunk(pass, fixed);
+        const juml_status status = juml_gpu_reserve(pass->gpu, fixed + *chunk_rows * bytes_per_row(pass));
+        if (status != JUML_ERROR_MEMORY)
             return status;
+        if (rows_per_chunk(pass, fixed) < *chunk_rows)
+            continue;
+        if (juml_gpu_mirrored(pass->gpu) == 0)
+            return status;
+        JUML_TRY(juml_gpu_evict(pass->gpu));
     }
 }
 

@@ -10,6 +10,7 @@ struct gpu_queue {
     cl_command_queue commands;
     cl_kernel kernels[GPU_KERNEL_COUNT];
     cl_event last_launch;
+    void *unwritten; /* the newest buffer, until the next upload */
 };
 
 gpu_fail_function *opencl_fail;
@@ -66,11 +67,18 @@ static void close_queue(gpu_queue *queue)
     free(queue);
 }
 
+/* CL_OUT_OF_RESOURCES can mean anything, but where a buffer is being found it means memory. */
+static cl_int while_allocating(cl_int code)
+{
+    return code == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code;
+}
+
 static juml_status allocate(gpu_queue *queue, int64_t bytes, void **buffer)
 {
     cl_int code = CL_SUCCESS;
-    *buffer = clCreateBuffer(queue->context, CL_MEM_READ_WRITE, (size_t)bytes, NULL, &code);
-    return opencl_check(code == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code, "allocating");
+    *buffer = queue->unwritten =
+        clCreateBuffer(queue->context, CL_MEM_READ_WRITE, (size_t)bytes, NULL, &code);
+    return opencl_check(while_allocating(code), "allocating");
 }
 
 static void release(gpu_queue *queue, void *buffer)
@@ -86,9 +94,11 @@ static const cl_event *wait_list(const gpu_queue *queue)
 
 static juml_status upload(gpu_queue *queue, void *buffer, int64_t offset, const void *from, int64_t bytes)
 {
-    return opencl_check(clEnqueueWriteBuffer(queue->commands, buffer, CL_TRUE, (size_t)offset, (size_t)bytes,
-                                             from, 0, NULL, NULL),
-                        "copying to it");
+    const bool first = buffer == queue->unwritten;
+    queue->unwritten = NULL;
+    const cl_int code = clEnqueueWriteBuffer(queue->commands, buffer, CL_TRUE, (size_t)offset, (size_t)bytes,
+                                             from, 0, NULL, NULL);
+    return opencl_check(first ? while_allocating(code) : code, "copying to it");
 }
 
 static juml_status download(gpu_queue *queue, void *buffer, int64_t offset, void *to, int64_t bytes)
