@@ -83,13 +83,14 @@ static juml_status refuse(juml_backend backend)
                      found.problems, found.available);
 }
 
-static juml_status open_gpu(int turn, int turns, juml_device **device)
+juml_backend juml_backend_resolve(juml_backend backend)
 {
     const juml_backend best_first[] = {JUML_BACKEND_CUDA, JUML_BACKEND_OPENCL};
-    for (int kind = GPU_DISCRETE; kind > GPU_PROCESSOR; kind--)
-        for (int i = 0; i < JUML_LENGTH(best_first) && !*device; i++)
-            JUML_TRY(juml_gpu_open_best(juml_gpu_module(best_first[i]), kind, turn, turns, device));
-    return JUML_OK;
+    for (int kind = GPU_DISCRETE; kind > GPU_PROCESSOR && backend == JUML_BACKEND_GPU; kind--)
+        for (int i = 0; i < JUML_LENGTH(best_first); i++)
+            if (juml_gpu_offers(juml_gpu_module(best_first[i]), kind))
+                return best_first[i];
+    return backend;
 }
 
 juml_status juml_device_open(juml_backend backend, int turn, int turns, juml_device **device)
@@ -99,9 +100,7 @@ juml_status juml_device_open(juml_backend backend, int turn, int turns, juml_dev
         return juml_fail(JUML_ERROR_ARGUMENT, "%d is not a back end", (int)backend);
     if (backend == JUML_BACKEND_CPU)
         return open_cpu(device);
-    if (backend == JUML_BACKEND_GPU)
-        JUML_TRY(open_gpu(turn, turns, device));
-    else
-        JUML_TRY(juml_gpu_open_best(juml_gpu_module(backend), GPU_PROCESSOR, turn, turns, device));
+    if (backend != JUML_BACKEND_GPU)
+        JUML_TRY(juml_gpu_open_best(juml_gpu_module(backend), turn, turns, device));
     return *device ? JUML_OK : refuse(backend);
 }

@@ -25,7 +25,8 @@ static void use_threads(juml_context *context, int threads)
 
 static juml_status set_up(juml_backend backend, juml_context *draft, juml_context **context)
 {
-    JUML_TRY(juml_host_divide(&draft->comm, backend != JUML_BACKEND_CPU, &draft->host));
+    backend = juml_backend_resolve(backend);
+    JUML_TRY(juml_host_divide(&draft->comm, backend, &draft->host));
     JUML_TRY(juml_device_open(backend, draft->host.device_rank, draft->host.device_ranks, &draft->device));
     use_threads(draft, 0);
     draft->memory = draft->host.memory;

@@ -108,25 +108,31 @@ static juml_status divide(const juml_comm *host, juml_host_share *share)
     return JUML_OK;
 }
 
-static juml_status number_device_ranks(const juml_comm *host, bool wants_device, juml_host_share *share)
+/* The ranks of one back end get consecutive turns, so that they spread over its devices. All back ends share
+ * the count, since they may drive the same devices. */
+static juml_status number_device_ranks(const juml_comm *host, juml_backend backend, juml_host_share *share)
 {
-    int64_t *offsets = NULL;
-    JUML_TRY(JUML_NEW(offsets, host->size + 1));
-    const juml_status status = juml_comm_offsets(host, wants_device, offsets);
-    share->device_rank = (int)offsets[host->rank];
-    share->device_ranks = (int)offsets[host->size];
-    free(offsets);
+    juml_backend *all = NULL;
+    JUML_TRY(JUML_NEW(all, host->size));
+    const juml_status status = juml_comm_allgather(host, &backend, sizeof backend, all);
+    for (int rank = 0; rank < host->size; rank++) {
+        if (all[rank] == JUML_BACKEND_CPU)
+            continue;
+        share->device_rank += all[rank] < backend || (all[rank] == backend && rank < host->rank);
+        share->device_ranks++;
+    }
+    free(all);
     return status;
 }
 
-juml_status juml_host_divide(const juml_comm *comm, bool wants_device, juml_host_share *share)
+juml_status juml_host_divide(const juml_comm *comm, juml_backend backend, juml_host_share *share)
 {
     juml_comm host = {0};
     juml_status status = juml_comm_open_host(comm, &host);
     if (status == JUML_OK)
         status = divide(&host, share);
     if (status == JUML_OK)
-        status = juml_comm_agree(&host, number_device_ranks(&host, wants_device, share));
+        status = juml_comm_agree(&host, number_device_ranks(&host, backend, share));
     juml_comm_close(&host);
     return status;
 }

@@ -4,6 +4,8 @@
 
 #include "comm/comm.h"
 
+#include <juml/context.h>
+
 typedef struct juml_host_share {
     int device_rank, device_ranks; /* among those of the host that want a device */
     int threads;
@@ -12,6 +14,6 @@ typedef struct juml_host_share {
 } juml_host_share;
 
 /* COLLECTIVE. */
-juml_status juml_host_divide(const juml_comm *comm, bool wants_device, juml_host_share *share);
+juml_status juml_host_divide(const juml_comm *comm, juml_backend backend, juml_host_share *share);
 
 #endif

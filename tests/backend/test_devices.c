@@ -291,11 +291,10 @@ static juml_status open_nothing(int device, gpu_queue **queue)
     return JUML_OK;
 }
 
-static void assert_takes(const gpu_module *module, gpu_kind least, int turn, int turns, const char *name,
-                         int64_t budget)
+static void assert_takes(const gpu_module *module, int turn, int turns, const char *name, int64_t budget)
 {
     juml_device *device = NULL;
-    juml_assert_ok(juml_gpu_open_best(module, least, turn, turns, &device));
+    juml_assert_ok(juml_gpu_open_best(module, turn, turns, &device));
     assert_string_equal(device ? device->name : "none", name);
     if (!device)
         return;
@@ -314,13 +313,25 @@ JUML_TEST(ranks_take_the_best_devices_in_turn_and_divide_their_memory)
                                      {"second", "", GPU_DISCRETE, 1, 800, 800}}};
     if (getenv("JUML_DEVICE") || getenv("JUML_DEVICE_MEMORY"))
         skip();
-    assert_takes(&module, GPU_PROCESSOR, 0, 3, "first", 350);
-    assert_takes(&module, GPU_PROCESSOR, 1, 3, "second", 700);
-    assert_takes(&module, GPU_PROCESSOR, 2, 3, "first", 350);
+    assert_takes(&module, 0, 3, "first", 350);
+    assert_takes(&module, 1, 3, "second", 700);
+    assert_takes(&module, 2, 3, "first", 350);
     assert_int_equal(setenv("JUML_DEVICE_MEMORY", "1k", 1), 0);
-    assert_takes(&module, GPU_PROCESSOR, 2, 3, "first", 700);
+    assert_takes(&module, 2, 3, "first", 700);
     assert_int_equal(unsetenv("JUML_DEVICE_MEMORY"), 0);
     module.count = 2;
-    assert_takes(&module, GPU_PROCESSOR, 1, 2, "processor", 350);
-    assert_takes(&module, GPU_INTEGRATED, 0, 1, "none", 0);
+    assert_takes(&module, 1, 2, "processor", 350);
+    assert_true(juml_gpu_offers(&module, GPU_PROCESSOR) && !juml_gpu_offers(&module, GPU_INTEGRATED));
+    module.count = 0;
+    assert_takes(&module, 0, 1, "none", 0);
+}
+
+JUML_TEST(the_ranks_of_one_back_end_have_consecutive_turns)
+{
+    const int rank = juml_context_rank(context), ranks = juml_context_ranks(context);
+    juml_host_share share;
+    juml_assert_ok(
+        juml_host_divide(&context->comm, rank % 2 ? JUML_BACKEND_CUDA : JUML_BACKEND_OPENCL, &share));
+    assert_int_equal(share.device_rank, rank / 2 + (rank % 2 ? (ranks + 1) / 2 : 0));
+    assert_int_equal(share.device_ranks, ranks);
 }

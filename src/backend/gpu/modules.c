@@ -121,12 +121,17 @@ static int find_best(const gpu_module *module, gpu_kind least, int *best)
     return count;
 }
 
-juml_status juml_gpu_open_best(const gpu_module *module, gpu_kind least, int turn, int turns,
-                               juml_device **device)
+bool juml_gpu_offers(const gpu_module *module, gpu_kind least)
+{
+    int best[GPU_MAX_DEVICES];
+    return find_best(module, least, best) > 0;
+}
+
+juml_status juml_gpu_open_best(const gpu_module *module, int turn, int turns, juml_device **device)
 {
     *device = NULL;
     int best[GPU_MAX_DEVICES];
-    const int count = find_best(module, least, best);
+    const int count = find_best(module, GPU_PROCESSOR, best);
     if (count == 0)
         return JUML_OK;
     const int index = best[turn % count];

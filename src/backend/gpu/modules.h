@@ -16,10 +16,11 @@ typedef struct gpu_module {
 /* `backend` is JUML_BACKEND_OPENCL or JUML_BACKEND_CUDA. */
 const gpu_module *juml_gpu_module(juml_backend backend);
 
-/* Opens one of the module's best usable devices that are at least of the kind `least`, in turn by `turn`.
- * `turns` ranks of this host do so, and divide the memory of a device that they share. Succeeds with NULL if
- * there is no such device. */
-juml_status juml_gpu_open_best(const gpu_module *module, gpu_kind least, int turn, int turns,
-                               juml_device **device);
+/* Whether it has a usable device that is at least of the kind `least`. */
+bool juml_gpu_offers(const gpu_module *module, gpu_kind least);
+
+/* Opens one of the module's best usable devices, in turn by `turn`. `turns` ranks of this host do so, and
+ * divide the memory of a device that they share. Succeeds with NULL if there is no such device. */
+juml_status juml_gpu_open_best(const gpu_module *module, int turn, int turns, juml_device **device);
 
 #endif

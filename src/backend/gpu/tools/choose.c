@@ -10,7 +10,7 @@ juml_status open_named(const char *backend, juml_device **device)
     if (!is_cuda && strcmp(backend, "opencl") != 0)
         return juml_fail(JUML_ERROR_ARGUMENT, "the back end is opencl or cuda, not '%s'", backend);
     const gpu_module *module = juml_gpu_module(is_cuda ? JUML_BACKEND_CUDA : JUML_BACKEND_OPENCL);
-    JUML_TRY(juml_gpu_open_best(module, GPU_PROCESSOR, 0, 1, device));
+    JUML_TRY(juml_gpu_open_best(module, 0, 1, device));
     if (*device)
         return JUML_OK;
     const char *problem = module->count > 0 ? module->devices[0].problem : module->problem;
