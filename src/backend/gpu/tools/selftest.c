@@ -4,6 +4,7 @@
 #include "backend/compare.h"
 #include "base/integers.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 /* Enough rows that every block of a large GPU takes several batches, and that atomics contend. */
@@ -13,16 +14,18 @@ static const recipe large_recipes[] = {
     {LATTICE, JUML_UINT8, 300017, 4, 300, 0},
 };
 
-static juml_status compare_within(const char *backend, const recipe *plan, int64_t budget)
+static juml_status compare_within(const char *backend, const recipe *plan, int64_t budget, int units)
 {
     juml_device *device = NULL;
     JUML_TRY(open_named(backend, &device));
-    ((juml_gpu *)device)->budget = juml_min(((juml_gpu *)device)->budget, budget);
+    juml_gpu *gpu = (juml_gpu *)device;
+    gpu->budget = juml_min(gpu->budget, budget);
+    gpu->facts.units = (int)juml_min(gpu->facts.units, units);
     const juml_status status = compare_kernels(device, plan);
     if (status == JUML_OK)
-        printf("ok  %7ld x %3ld %-7s %3ld points, %s on %s\n", (long)plan->rows, (long)plan->columns,
-               juml_type_name(plan->type), (long)plan->points, budget < INT64_MAX ? "streaming" : "mirrored ",
-               device->name);
+        printf("ok  %7ld x %3ld %-7s %3ld points, %s on %3d units of %s\n", (long)plan->rows,
+               (long)plan->columns, juml_type_name(plan->type), (long)plan->points,
+               budget < INT64_MAX ? "streaming" : "mirrored ", gpu->facts.units, device->name);
     (void)fflush(stdout);
     device->kernels->close(device);
     return status;
@@ -30,12 +33,16 @@ static juml_status compare_within(const char *backend, const recipe *plan, int64
 
 static juml_status run(const char *backend, bool quick)
 {
-    for (int i = 0; i < awkward_recipe_count; i++)
-        JUML_TRY(compare_within(backend, &awkward_recipes[i], INT64_MAX));
-    JUML_TRY(compare_within(backend, &streaming_recipe, 32 << 10));
+    /* Only on a small device does a block reuse its local memory for a second batch of so few rows. One of no
+     * units still launches one block, which then takes them all. */
+    const int units[] = {INT_MAX, 1, 0};
+    for (int u = 0; u < JUML_LENGTH(units); u++)
+        for (int i = 0; i < awkward_recipe_count; i++)
+            JUML_TRY(compare_within(backend, &awkward_recipes[i], INT64_MAX, units[u]));
+    JUML_TRY(compare_within(backend, &streaming_recipe, 32 << 10, INT_MAX));
     for (int i = 0; i < JUML_LENGTH(large_recipes) && !quick; i++) {
-        JUML_TRY(compare_within(backend, &large_recipes[i], INT64_MAX));
-        JUML_TRY(compare_within(backend, &large_recipes[i], 2 << 20));
+        JUML_TRY(compare_within(backend, &large_recipes[i], INT64_MAX, INT_MAX));
+        JUML_TRY(compare_within(backend, &large_recipes[i], 2 << 20, INT_MAX));
     }
     puts("every kernel gives the reference's results");
     return JUML_OK;
