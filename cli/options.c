@@ -1,11 +1,10 @@
 #include "options.h"
 
-#include <ctype.h>
+#include "base/units.h"
+
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static bool says(const arguments *parsed, flag_id id, const char *word)
 {
@@ -22,20 +21,13 @@ static juml_status read_threads(const char *text, int *threads)
     return JUML_OK;
 }
 
-/* 2G, 2GB and 2GiB are all 2^31 bytes, as they are to a batch system. */
 static juml_status read_memory(const char *text, int64_t *memory)
 {
-    static const char prefixes[] = "KMGT";
     char *unit = NULL;
-    double bytes = strtod(text, &unit);
-    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
-    if (prefix) {
-        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
-        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
-    }
-    if ((*unit && strcasecmp(unit, "B") != 0) || !(bytes >= 1 && bytes < 0x1p63))
+    const double number = strtod(text, &unit);
+    *memory = juml_bytes_in(number, unit);
+    if (*memory == 0)
         return juml_fail(JUML_ERROR_ARGUMENT, "--memory takes a size such as 500M or 2G, not '%s'", text);
-    *memory = (int64_t)bytes;
     return JUML_OK;
 }
 

@@ -79,7 +79,7 @@ static juml_status refuse(juml_backend backend)
     juml_list_devices(survey_device, &found);
     const char *name = getenv("JUML_DEVICE");
     return juml_fail(JUML_ERROR_BACKEND, "the %s back end is not available%s%s%s; available: %s",
-                     juml_backend_name(backend), name ? " with JUML_DEVICE=" : "", name ? name : "",
+                     juml_backend_name(backend), name && *name ? " with JUML_DEVICE=" : "", name ? name : "",
                      found.problems, found.available);
 }
 

@@ -199,6 +199,7 @@ struct juml_device {
     juml_backend backend;
     char name[128];
     int threads; /* the host threads that it may use; the context keeps this current */
+    int rank;    /* for messages */
 };
 
 #endif

@@ -27,7 +27,11 @@ static juml_status set_up(juml_backend backend, juml_context *draft, juml_contex
 {
     backend = juml_backend_resolve(backend);
     JUML_TRY(juml_host_divide(&draft->comm, backend, &draft->host));
-    JUML_TRY(juml_device_open(backend, draft->host.device_rank, draft->host.device_ranks, &draft->device));
+    const juml_status status =
+        juml_device_open(backend, draft->host.device_rank, draft->host.device_ranks, &draft->device);
+    if (status != JUML_OK)
+        return juml_fail(status, "on rank %d, %s", draft->comm.rank, juml_last_error());
+    draft->device->rank = draft->comm.rank;
     use_threads(draft, 0);
     draft->memory = draft->host.memory;
     return JUML_COPY(*context, draft, 1);

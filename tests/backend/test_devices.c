@@ -267,6 +267,10 @@ JUML_TEST_F(rig, exhausted_memory_is_an_error_on_all_ranks_that_can_pass)
     spy.capacity = INT64_MAX;
     self->gpu->budget = self->last ? 100 : budget;
     juml_assert_fails(juml_fit(model, data, NULL), JUML_ERROR_MEMORY, "this rank may have 100");
+    char start[64];
+    (void)snprintf(start, sizeof start, "on rank %d, this step needs at least",
+                   juml_context_ranks(context) - 1);
+    juml_assert_fails(juml_fit(model, data, NULL), JUML_ERROR_MEMORY, start);
     self->gpu->budget = budget;
     assert_int_equal(juml_estimator_digest(fitted(model, data, NULL)), digest_on(context));
 }
@@ -318,6 +322,10 @@ JUML_TEST(ranks_take_the_best_devices_in_turn_and_divide_their_memory)
     assert_takes(&module, 2, 3, "first", 350);
     assert_int_equal(setenv("JUML_DEVICE_MEMORY", "1k", 1), 0);
     assert_takes(&module, 2, 3, "first", 700);
+    assert_int_equal(setenv("JUML_DEVICE_MEMORY", "0.5KiB", 1), 0);
+    assert_int_equal(setenv("JUML_DEVICE", "", 1), 0);
+    assert_takes(&module, 2, 3, "first", 512);
+    assert_int_equal(unsetenv("JUML_DEVICE"), 0);
     assert_int_equal(unsetenv("JUML_DEVICE_MEMORY"), 0);
     module.count = 2;
     assert_takes(&module, 1, 2, "processor", 350);

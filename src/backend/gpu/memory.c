@@ -8,8 +8,9 @@
 juml_status juml_gpu_check(const juml_gpu *self)
 {
     if (self->lost)
-        return juml_fail(JUML_ERROR_BACKEND, "%s failed earlier and cannot be used again in this context",
-                         self->device.name);
+        return juml_fail(JUML_ERROR_BACKEND,
+                         "on rank %d, %s failed earlier and cannot be used again in this context",
+                         self->device.rank, self->device.name);
     return JUML_OK;
 }
 
@@ -17,8 +18,10 @@ juml_status juml_gpu_note(juml_gpu *self, juml_status status)
 {
     self->lost |= status == JUML_ERROR_BACKEND;
     if (status == JUML_ERROR_BACKEND)
-        return juml_fail(status, "the device %s was lost: %s", self->device.name, juml_last_error());
-    return status;
+        return juml_fail(status, "on rank %d, the device %s was lost: %s", self->device.rank,
+                         self->device.name, juml_last_error());
+    return status == JUML_OK ? JUML_OK
+                             : juml_fail(status, "on rank %d, %s", self->device.rank, juml_last_error());
 }
 
 static int64_t usable(const juml_gpu *self)

@@ -4,11 +4,10 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
+#include "base/units.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <limits.h>
-#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,19 +89,16 @@ const gpu_module *juml_gpu_module(juml_backend backend)
 
 static juml_status read_budget(int64_t most, int64_t *budget)
 {
-    static const char units[] = "KMGT";
     const char *text = getenv("JUML_DEVICE_MEMORY");
     if (!text || !*text)
         return JUML_OK;
-    char *end = NULL;
-    double bytes = juml_read_real(text, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (unit)
-        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
-    if (!(bytes >= 1) || end[unit != NULL] != '\0')
+    char *unit = NULL;
+    const double number = juml_read_real(text, &unit);
+    const int64_t bytes = juml_bytes_in(number, unit);
+    if (bytes == 0)
         return juml_fail(JUML_ERROR_ARGUMENT, "JUML_DEVICE_MEMORY is '%s', not a size such as 512M or 8G",
                          text);
-    *budget = (int64_t)fmin(bytes, (double)most);
+    *budget = juml_min(bytes, most);
     return JUML_OK;
 }
 
