@@ -56,17 +56,29 @@ juml_status juml_context_set_weight(juml_context *context, double weight)
 }
 
 /* Speed is that of the search at the heart of k-means, on as many rows as take long enough to time. */
-enum { COLUMNS = 8, POINTS = 64, FEWEST_ROWS = 1 << 12, MOST_ROWS = 1 << 22, GROWTH = 4, REPEATS = 3 };
+enum { COLUMNS = 8, POINTS = 64, FEWEST_ROWS = 1 << 12, MOST_ROWS = 1 << 22, GROWTH = 4 };
 
-static const double LONG_ENOUGH = 0.005;
+static const double LONG_ENOUGH = 0.005, WINDOW = 0.1; /* seconds, for one search and for the race */
 
 typedef struct race {
+    juml_device *device;
     juml_array values, words;
+    juml_tile tile;
     juml_search search;
 } race;
 
+static void clear(juml_device *device, juml_array *array)
+{
+    device->kernels->release(device, array);
+    free(array->host);
+    *array = (juml_array){0};
+}
+
 static juml_status lay_out(race *self, int64_t rows)
 {
+    clear(self->device, &self->values);
+    clear(self->device, &self->words);
+    self->tile = (juml_tile){.values = &self->values, .type = JUML_FLOAT32, .rows = rows, .columns = COLUMNS};
     self->values.bytes = rows * COLUMNS * (int64_t)sizeof(float);
     self->words.bytes = rows * (int64_t)sizeof(uint32_t);
     self->values.host = juml_allocate(self->values.bytes, 1);
@@ -78,52 +90,57 @@ static juml_status lay_out(race *self, int64_t rows)
     return JUML_OK;
 }
 
-/* The least time of a few; the first also moves the rows to the device. */
-static juml_status time_search(juml_device *device, race *self, int64_t rows, double *seconds)
+/* Rows a second, over at least one search and at least `window` seconds. */
+static juml_status search_for(race *self, double window, double *speed)
 {
-    JUML_TRY(lay_out(self, rows));
-    const juml_tile tile = {.values = &self->values, .type = JUML_FLOAT32, .rows = rows, .columns = COLUMNS};
-    *seconds = INFINITY;
-    for (int i = 0; i < REPEATS; i++) {
-        const double start = MPI_Wtime();
-        JUML_TRY(device->kernels->nearest(device, &tile, &self->search));
-        *seconds = fmin(*seconds, fmax(MPI_Wtime() - start, MPI_Wtick()));
+    const double start = MPI_Wtime();
+    double seconds = 0, rows = 0;
+    do {
+        JUML_TRY(self->device->kernels->nearest(self->device, &self->tile, &self->search));
+        rows += (double)self->tile.rows;
+        seconds = fmax(MPI_Wtime() - start, MPI_Wtick());
+    } while (seconds < window);
+    *speed = rows / seconds;
+    return JUML_OK;
+}
+
+/* Leaves enough rows on the device that launches cost little. */
+static juml_status warm_up(race *self)
+{
+    JUML_TRY(juml_filter_create(&self->search.points, COLUMNS, &self->search.filter));
+    for (int64_t rows = FEWEST_ROWS; rows <= MOST_ROWS; rows *= GROWTH) {
+        double speed = 0;
+        JUML_TRY(lay_out(self, rows));
+        JUML_TRY(search_for(self, 0, &speed)); /* this one also moves the rows */
+        JUML_TRY(search_for(self, LONG_ENOUGH, &speed));
+        if ((double)rows >= speed * LONG_ENOUGH)
+            break;
     }
     return JUML_OK;
 }
 
-static void clear(juml_device *device, juml_array *array)
-{
-    device->kernels->release(device, array);
-    free(array->host);
-    *array = (juml_array){0};
-}
-
-static juml_status measure_speed(juml_device *device, double *speed)
+/* The ranks search over the same span of time, since they will share hosts and devices in the job too. */
+static juml_status measure_speed(juml_context *context, double *speed)
 {
     double points[POINTS * COLUMNS];
     for (uint32_t i = 0; i < POINTS * COLUMNS; i++)
         points[i] = ldexp(i * i * 2246822519U, JUML_SCALED_BITS - 32);
-    race self = {.search = {.points = {POINTS, points, ldexp(1, JUML_SCALED_BITS), JUML_EUCLIDEAN},
+    race self = {.device = context->device,
+                 .search = {.points = {POINTS, points, ldexp(1, JUML_SCALED_BITS), JUML_EUCLIDEAN},
                             .groups = {&self.words, POINTS - 1}}};
-    juml_status status = juml_filter_create(&self.search.points, COLUMNS, &self.search.filter);
-    double seconds = 0;
-    for (int64_t rows = FEWEST_ROWS; status == JUML_OK && rows <= MOST_ROWS && seconds < LONG_ENOUGH;
-         rows *= GROWTH) {
-        status = time_search(device, &self, rows, &seconds);
-        *speed = status == JUML_OK ? (double)rows / seconds : 0;
-        clear(device, &self.values);
-        clear(device, &self.words);
-    }
+    juml_status status = juml_context_agree(context, warm_up(&self));
+    if (status == JUML_OK)
+        status = search_for(&self, WINDOW, speed);
+    clear(self.device, &self.values);
+    clear(self.device, &self.words);
     juml_filter_destroy(&self.search.filter);
     return status;
 }
 
-/* The ranks start together, since they will share their hosts in the job too. */
 juml_status juml_context_measure_weights(juml_context *context)
 {
     double speed = 0;
     JUML_TRY(juml_context_agree(context, JUML_OK));
-    JUML_TRY(juml_context_agree(context, measure_speed(context->device, &speed)));
+    JUML_TRY(juml_context_agree(context, measure_speed(context, &speed)));
     return juml_context_set_weight(context, speed);
 }
