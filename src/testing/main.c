@@ -12,11 +12,11 @@ enum { BACKENDS = JUML_BACKEND_CUDA + 1 };
 
 typedef enum need { NEED_OPTIONAL, NEED_REQUIRED, NEED_NONE } need;
 
-typedef struct session {
+typedef struct runner {
     juml_context *world; /* apart from the tests' own contexts, whatever state they leave those in */
     need needs[BACKENDS];
     int passed, skipped;
-} session;
+} runner;
 
 static juml_test *first_test;
 
@@ -28,7 +28,7 @@ void juml_test_register(juml_test *test)
     *link = test;
 }
 
-JUML_PRINTF(2) static void report(const session *self, const char *format, ...)
+JUML_PRINTF(2) static void report(const runner *self, const char *format, ...)
 {
     if (juml_context_rank(self->world) != 0)
         return;
@@ -49,7 +49,7 @@ static juml_backend backend_named(const char *name, size_t length)
     juml_test_abort("JUML_TEST_BACKENDS names '%.*s'; choose from cpu, opencl and cuda", (int)length, name);
 }
 
-static void choose_backends(session *self, const char *list)
+static void choose_backends(runner *self, const char *list)
 {
     for (int backend = 0; backend < BACKENDS; backend++)
         self->needs[backend] = list && *list ? NEED_NONE : NEED_OPTIONAL;
@@ -61,7 +61,7 @@ static void choose_backends(session *self, const char *list)
 }
 
 /* NULL for a back end that is absent and may be. */
-static juml_context *open_context(session *self, juml_backend backend)
+static juml_context *open_context(runner *self, juml_backend backend)
 {
     juml_context *context = NULL;
     const juml_status status = juml_context_create(backend, MPI_COMM_WORLD, &context);
@@ -74,7 +74,7 @@ static juml_context *open_context(session *self, juml_backend backend)
     return NULL;
 }
 
-static void run_on(session *self, const juml_test *test, juml_backend backend)
+static void run_on(runner *self, const juml_test *test, juml_backend backend)
 {
     juml_context *context = open_context(self, backend);
     if (!context)
@@ -97,7 +97,7 @@ static void run_on(session *self, const juml_test *test, juml_backend backend)
     report(self, "%-7s %s %.2f s\n", passed ? "ok" : "skipped", title, MPI_Wtime() - start);
 }
 
-static void run(session *self, const juml_test *test)
+static void run(runner *self, const juml_test *test)
 {
     if (!test->on_all_backends) {
         run_on(self, test, JUML_BACKEND_CPU);
@@ -118,7 +118,7 @@ static bool is_chosen(const juml_test *test, char *const *patterns, int count)
 
 int main(int argc, char **argv)
 {
-    session self = {0};
+    runner self = {0};
     if (juml_context_create(JUML_BACKEND_CPU, MPI_COMM_WORLD, &self.world) != JUML_OK) {
         (void)fprintf(stderr, "cannot start the tests: %s\n", juml_last_error());
         return EXIT_FAILURE;
