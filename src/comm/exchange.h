@@ -1,0 +1,15 @@
+/* The personalised all-to-all exchange, through which all redistribution goes. Counts are 64-bit. No message
+ * is longer than the communicator's limit, and a bounded number are under way at once. */
+#ifndef JUML_COMM_EXCHANGE_H
+#define JUML_COMM_EXCHANGE_H
+
+#include "comm/comm.h"
+
+/* From how many items this rank has for each rank, finds how many each has for this one. */
+juml_status juml_exchange_counts(const juml_comm *comm, const int64_t *send_counts, int64_t *receive_counts);
+
+/* Both arrays hold items of `size` bytes, in the order of the ranks. They do not overlap. */
+juml_status juml_exchange_items(const juml_comm *comm, const void *outgoing, const int64_t *send_counts,
+                                void *incoming, const int64_t *receive_counts, int64_t size);
+
+#endif
