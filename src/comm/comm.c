@@ -115,6 +115,12 @@ juml_status juml_comm_allgather(const juml_comm *comm, const void *mine, int siz
     return juml_mpi_check(MPI_Allgather(mine, size, MPI_BYTE, all, size, MPI_BYTE, comm->mpi));
 }
 
+juml_status juml_comm_alltoall(const juml_comm *comm, const void *outgoing, int size, void *incoming)
+{
+    JUML_TRY(juml_comm_agree(comm, JUML_OK));
+    return juml_mpi_check(MPI_Alltoall(outgoing, size, MPI_BYTE, incoming, size, MPI_BYTE, comm->mpi));
+}
+
 juml_status juml_comm_offsets(const juml_comm *comm, int64_t count, int64_t *offsets)
 {
     JUML_TRY(juml_comm_allgather(comm, &count, sizeof count, offsets + 1));

@@ -41,6 +41,9 @@ juml_status juml_comm_broadcast(const juml_comm *comm, void *bytes, int64_t size
 /* Collects a small record of the same size from each rank. */
 juml_status juml_comm_allgather(const juml_comm *comm, const void *mine, int size, void *all);
 
+/* Gives each rank its own small record from each rank. */
+juml_status juml_comm_alltoall(const juml_comm *comm, const void *outgoing, int size, void *incoming);
+
 /* The size + 1 running totals of the ranks' counts. */
 juml_status juml_comm_offsets(const juml_comm *comm, int64_t count, int64_t *offsets);
 

@@ -12,4 +12,12 @@ juml_status juml_exchange_counts(const juml_comm *comm, const int64_t *send_coun
 juml_status juml_exchange_items(const juml_comm *comm, const void *outgoing, const int64_t *send_counts,
                                 void *incoming, const int64_t *receive_counts, int64_t size);
 
+typedef struct juml_span {
+    int64_t first, count;
+} juml_span;
+
+/* The same for items that lie anywhere: a span of each array for each rank. Those sent may overlap. */
+juml_status juml_exchange_spans(const juml_comm *comm, const void *outgoing, const juml_span *sent,
+                                void *incoming, const juml_span *received, int64_t size);
+
 #endif
