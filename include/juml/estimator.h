@@ -36,6 +36,7 @@ typedef struct juml_parameter {
 JUML_API const juml_algorithm *juml_algorithm_at(int index);
 JUML_API const juml_algorithm *juml_algorithm_find(const char *name);
 JUML_API const juml_parameter *juml_algorithm_parameter(const juml_algorithm *algorithm, int index);
+JUML_API const char *juml_algorithm_dataset_name(const juml_algorithm *algorithm, int index);
 
 JUML_API const char *juml_algorithm_name(const juml_algorithm *algorithm);
 JUML_API const char *juml_algorithm_summary(const juml_algorithm *algorithm);
@@ -60,8 +61,7 @@ JUML_API juml_status juml_estimator_set_data(juml_estimator *estimator, const ch
 /* The parameter as text that sets it again, valid until it is set; NULL for an unknown name. */
 JUML_API const char *juml_estimator_get(const juml_estimator *estimator, const char *name);
 
-/* --- Using it. All are COLLECTIVE. A result has one row for each row of the samples, on the same rank. ---
- */
+/* --- Using it. All are COLLECTIVE. A result from samples has a row for each, on the same rank. --- */
 
 /* `labels` are whole numbers, text or one-hot rows, and all but classifiers ignore them. A failure keeps the
  * old model. */
@@ -82,6 +82,11 @@ JUML_API juml_status juml_transform(const juml_estimator *estimator, juml_datase
 /* Higher is better: a classifier's accuracy, or minus the inertia for k-means, which takes no labels. */
 JUML_API juml_status juml_score(const juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels,
                                 double *score);
+
+/* A fitted dataset, spread over the ranks, by a name from juml_algorithm_dataset_name(). The caller destroys
+ * it, and it may outlive the estimator. A loaded model has only those that prediction needs. */
+JUML_API juml_status juml_estimator_dataset(const juml_estimator *estimator, const char *name,
+                                            juml_dataset **dataset);
 
 /* --- The fitted model, the same on every rank. Pointers are valid until the next fit. Without a model these
  * return 0 or NULL. --- */
@@ -109,7 +114,8 @@ JUML_API int64_t juml_estimator_features(const juml_estimator *estimator);
 JUML_API const char *juml_estimator_feature_name(const juml_estimator *estimator, int64_t feature);
 JUML_API const char *juml_estimator_class_name(const juml_estimator *estimator, int64_t index);
 
-/* A hash of the parameters, the classes and the state. It detects differences; it is no signature. */
+/* A hash of the parameters, the classes, the state and the saved datasets. It detects differences; it is no
+ * signature. */
 JUML_API uint64_t juml_estimator_digest(const juml_estimator *estimator);
 
 #endif

@@ -9,6 +9,7 @@
 #include <juml/blocks.h>
 #include <juml/estimator.h>
 #include <juml/memory.h>
+#include <juml/sets.h>
 
 /* Says how the descriptor and its tables are laid out. Later libraries read earlier layouts. */
 #define JUML_EXTENSION_VERSION 1
@@ -31,6 +32,14 @@ typedef struct juml_state_entry {
     const char *axes[2];
 } juml_state_entry;
 
+/* Declares a fitted dataset, for what no rank may hold whole. A saved one is part of the digest and of the
+ * model's file, and is plain numbers: it has no text or missing values, and loses its column names and grid.
+ * The others are by-products of a fit, which a loaded model lacks. */
+typedef struct juml_dataset_entry {
+    const char *name;
+    bool is_saved;
+} juml_dataset_entry;
+
 typedef struct juml_model juml_model;
 
 JUML_API int64_t juml_model_features(const juml_model *model);
@@ -39,6 +48,13 @@ JUML_API int64_t juml_model_classes(const juml_model *model);
 /* By position in the algorithm's tables. States start as zeros and must end the same on all ranks. */
 JUML_API const juml_value *juml_model_parameter(const juml_model *model, int index);
 JUML_API void *juml_model_state(const juml_model *model, int index);
+
+/* A fit must give the model each dataset of its table, in any shares. The model takes it over, and destroys
+ * any that it replaces. A wrapped buffer is copied after finish(), and must last until release(). */
+JUML_API void juml_model_keep(juml_model *model, int index, juml_dataset *dataset);
+
+/* It stays the model's. NULL if the model lacks it. */
+JUML_API juml_dataset *juml_model_dataset(const juml_model *model, int index);
 
 /* A fit in progress. The library owns it, and may add fields at the end. */
 typedef struct juml_fitting {
@@ -60,6 +76,7 @@ struct juml_algorithm {
     juml_kind kind;
     const juml_parameter *parameters; /* each table ends with an entry without a name */
     const juml_state_entry *states;
+    const juml_dataset_entry *datasets;
     size_t self_size;
 
     /* A fit is begin(), step() until it is done on all ranks, and finish(); then release(), even after a
@@ -69,7 +86,8 @@ struct juml_algorithm {
     juml_status (*finish)(juml_fitting *fit);
     void (*release)(void *self);
 
-    /* Refuses a loaded state that no fit could have made. Shapes and types are right already. Local. */
+    /* Refuses a loaded model that no fit could have made. The states' shapes and types are right already, but
+     * a dataset may have any. It may make collective calls. */
     juml_status (*check)(const juml_model *model);
 
     /* predict() gives one JUML_INT32 column of class or cluster numbers. A classifier's score is its

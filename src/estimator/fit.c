@@ -15,10 +15,19 @@ static juml_status take_steps(juml_fitting *fit)
         JUML_TRY(juml_context_progress(fit->context, algorithm->name, ++fit->step, fit->max_steps));
         JUML_TRY(juml_comm_allreduce(&fit->context->comm, &done, 1, MPI_C_BOOL, MPI_LAND));
     }
-    return algorithm->finish ? algorithm->finish(fit) : JUML_OK;
+    if (algorithm->finish)
+        JUML_TRY(algorithm->finish(fit));
+    for (int i = 0; i < fit->model->dataset_count; i++) {
+        const juml_dataset *dataset = juml_model_dataset(fit->model, i);
+        if (!dataset)
+            return juml_fail(JUML_ERROR_ARGUMENT, "the fit of %s did not make its dataset '%s'",
+                             algorithm->name, algorithm->datasets[i].name);
+        JUML_TRY(juml_require_context(fit->context, dataset));
+    }
+    return juml_model_seal_datasets(fit->model);
 }
 
-/* Fills in the states of a model that is complete otherwise. */
+/* Fills in the states and datasets of a model that is complete otherwise. */
 static juml_status run(juml_model *model, juml_dataset *ready, juml_dataset *classes)
 {
     JUML_TRY(juml_model_shape_states(model));

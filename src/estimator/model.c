@@ -9,6 +9,14 @@ juml_status juml_model_create(const juml_algorithm *algorithm, juml_model **mode
 {
     JUML_TRY(JUML_NEW(*model, 1));
     (*model)->algorithm = algorithm;
+    int count = 0;
+    while (juml_algorithm_dataset_name(algorithm, count))
+        count++;
+    if (count > 0)
+        JUML_TRY(JUML_NEW((*model)->datasets, count));
+    (*model)->dataset_count = count;
+    for (int i = 0; i < count; i++)
+        (*model)->datasets[i].entry = &algorithm->datasets[i];
     return juml_settings_preset(algorithm, &(*model)->settings);
 }
 
@@ -19,6 +27,9 @@ void juml_model_destroy(juml_model *model)
         for (int i = 0; i < model->state_count; i++)
             free(model->states[i].values);
         free(model->states);
+        for (int i = 0; i < model->dataset_count; i++)
+            juml_dataset_destroy(model->datasets[i].dataset);
+        free(model->datasets);
         juml_settings_clear(&model->settings);
         juml_names_clear(&model->feature_names);
         juml_classes_destroy(model->classes);
@@ -93,6 +104,10 @@ uint64_t juml_model_digest(const juml_model *model)
         for (const juml_state *state = model->states; state < model->states + model->state_count; state++)
             hash = juml_hash_words(juml_hash_text(hash, state->name), state->values,
                                    state->shape[0] * state->shape[1]);
+        for (int i = 0; i < model->dataset_count; i++)
+            if (model->datasets[i].entry->is_saved)
+                hash = juml_hash_integer(juml_hash_text(hash, model->datasets[i].entry->name),
+                                         model->datasets[i].hash);
     }
     return hash;
 }

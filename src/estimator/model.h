@@ -5,6 +5,12 @@
 #include "blocks/classes.h"
 #include "estimator/settings.h"
 
+typedef struct juml_fitted_dataset {
+    const juml_dataset_entry *entry;
+    juml_dataset *dataset; /* once sealed, resident and no view */
+    uint64_t hash;         /* of a saved one, once sealed */
+} juml_fitted_dataset;
+
 struct juml_model {
     const juml_algorithm *algorithm;
     juml_settings settings;
@@ -14,23 +20,27 @@ struct juml_model {
     juml_model *scaler;       /* applied first, if the `scale` parameter names one; it has no feature names */
     juml_state *states;       /* in the order of the algorithm's table */
     int state_count;
+    juml_fitted_dataset *datasets; /* likewise */
+    int dataset_count;
 };
 
-/* A model is made in four steps, by a fit and by a load alike:
+/* A model is made in five steps, by a fit and by a load alike:
  *
  * 1. create it, with default settings; the caller destroys it, also after a failure;
  * 2. fill in the settings, rows, features, feature names and classes, and the scaler that it asks for;
  * 3. shape the states, and allocate them as zeros;
- * 4. fill in the states. */
+ * 4. fill in the states, and give it its datasets;
+ * 5. seal the datasets, which is COLLECTIVE. */
 juml_status juml_model_create(const juml_algorithm *algorithm, juml_model **model);
 const juml_algorithm *juml_model_scaler_algorithm(const juml_model *model); /* NULL if it asks for none */
 juml_status juml_model_shape_states(juml_model *model);
 juml_status juml_model_allocate_states(juml_model *model);
+juml_status juml_model_seal_datasets(juml_model *model);
 void juml_model_destroy(juml_model *model);
 
 /* Covers the algorithm's name, the settings that differ from their defaults, the rows, features and classes,
- * the states and the scaler. So a parameter added in a later release leaves the digests of saved models as
- * they are. */
+ * the states, the saved datasets and the scaler. So a parameter added in a later release leaves the digests
+ * of saved models as they are. */
 uint64_t juml_model_digest(const juml_model *model);
 
 struct juml_estimator {

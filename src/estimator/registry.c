@@ -51,6 +51,14 @@ const juml_parameter *juml_algorithm_parameter(const juml_algorithm *algorithm, 
     return index == own && algorithm->kind != JUML_TRANSFORMER ? &scale : NULL;
 }
 
+const char *juml_algorithm_dataset_name(const juml_algorithm *algorithm, int index)
+{
+    for (int i = 0; algorithm->datasets && algorithm->datasets[i].name; i++)
+        if (i == index)
+            return algorithm->datasets[i].name;
+    return NULL;
+}
+
 const char *juml_algorithm_name(const juml_algorithm *algorithm)
 {
     return algorithm->name;
@@ -77,6 +85,24 @@ static bool is_axis(const juml_settings *settings, const char *axis)
            setting->parameter->minimum >= 1;
 }
 
+/* States and datasets lie side by side in the model's file, next to these. */
+static juml_status check_name(const juml_algorithm *algorithm, const char *name)
+{
+    static const char *const taken[] = {"", ".", "parameters", "feature_names", "classes", "scaler"};
+    int uses = 0;
+    for (int i = 0; i < JUML_LENGTH(taken); i++)
+        uses += strcmp(name, taken[i]) == 0;
+    for (const juml_state_entry *state = algorithm->states; state && state->name; state++)
+        uses += strcmp(name, state->name) == 0;
+    for (const juml_dataset_entry *dataset = algorithm->datasets; dataset && dataset->name; dataset++)
+        uses += strcmp(name, dataset->name) == 0;
+    if (uses > 1 || strchr(name, '/'))
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "%s cannot name a state or dataset '%s': it is taken or has a slash",
+                         algorithm->name, name);
+    return JUML_OK;
+}
+
 static juml_status check_tables(const juml_algorithm *algorithm, juml_settings *settings)
 {
     JUML_TRY(juml_settings_preset(algorithm, settings));
@@ -90,6 +116,10 @@ static juml_status check_tables(const juml_algorithm *algorithm, juml_settings *
             !is_axis(settings, state->axes[1]))
             return juml_fail(JUML_ERROR_ARGUMENT, "the state %s of %s has a wrong type or axis", state->name,
                              algorithm->name);
+    for (const juml_state_entry *state = algorithm->states; state && state->name; state++)
+        JUML_TRY(check_name(algorithm, state->name));
+    for (const juml_dataset_entry *dataset = algorithm->datasets; dataset && dataset->name; dataset++)
+        JUML_TRY(check_name(algorithm, dataset->name));
     return JUML_OK;
 }
 
