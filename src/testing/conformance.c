@@ -11,6 +11,7 @@ enum { MANY_ROWS = 14009, FEW_ROWS = 61 };
 typedef struct job {
     juml_inputs inputs;
     juml_estimator *estimator;
+    bool is_loaded;
 } job;
 
 typedef struct reference {
@@ -21,10 +22,17 @@ typedef struct reference {
 
 static job fit_on(const juml_subject *subject, juml_context *context, juml_inputs inputs)
 {
-    job self = {inputs, NULL};
+    job self = {.inputs = inputs};
     juml_assert_ok(juml_subject_create(subject, context, &self.estimator));
     juml_assert_ok(juml_fit(self.estimator, inputs.samples, inputs.labels));
     return self;
+}
+
+static void replace_with_loaded(job *self, const char *path)
+{
+    juml_estimator_destroy(self->estimator);
+    juml_assert_ok(juml_estimator_load(juml_dataset_context(self->inputs.samples), path, &self->estimator));
+    self->is_loaded = true;
 }
 
 static job fit_on_equal_shares(const juml_subject *subject, juml_context *context)
@@ -43,7 +51,7 @@ static void finish(job *self)
 static void expect(const reference *alone, job self, const char *occasion)
 {
     juml_answers answers;
-    juml_assert_ok(juml_answers_take(self.estimator, self.inputs, &answers));
+    juml_assert_ok(juml_answers_take(self.estimator, self.is_loaded, self.inputs, &answers));
     juml_answers_compare(alone->subject, &answers, &alone->answers, occasion);
 }
 
@@ -64,7 +72,7 @@ static reference work_alone(const juml_subject *subject, const juml_context *wor
 
     reference alone = {.subject = subject};
     job self = fit_on_equal_shares(subject, context);
-    juml_assert_ok(juml_answers_take(self.estimator, self.inputs, &alone.answers));
+    juml_assert_ok(juml_answers_take(self.estimator, false, self.inputs, &alone.answers));
     juml_assert_ok(juml_estimator_save(self.estimator, path));
     alone.file = juml_test_hash_file(path);
     finish(&self);
@@ -118,8 +126,7 @@ static void check_subcommunicator(const reference *alone, const juml_context *wo
         juml_assert_ok(juml_context_create(juml_context_backend(world), others, &context));
         job self = fit_on_equal_shares(alone->subject, context);
         juml_assert_ok(juml_estimator_save(self.estimator, juml_test_path("others.h5")));
-        juml_estimator_destroy(self.estimator);
-        juml_assert_ok(juml_estimator_load(context, juml_test_path("others.h5"), &self.estimator));
+        replace_with_loaded(&self, juml_test_path("others.h5"));
         expect_and_finish(alone, self, "on a sub-communicator");
         juml_context_destroy(context);
         MPI_Comm_free(&others);
@@ -139,12 +146,11 @@ static void check_files(const reference *alone, juml_context *context)
 {
     job self = fit_on_equal_shares(alone->subject, context);
     save_and_compare(alone, self.estimator, juml_test_path("model.h5"), "with the number of ranks");
-    juml_estimator_destroy(self.estimator);
-
-    juml_assert_ok(juml_estimator_load(context, juml_test_path("model.h5"), &self.estimator));
+    replace_with_loaded(&self, juml_test_path("model.h5"));
     expect(alone, self, "on loading");
     save_and_compare(alone, self.estimator, juml_test_path("copy.h5"), "on loading");
     juml_assert_ok(juml_fit(self.estimator, self.inputs.samples, self.inputs.labels));
+    self.is_loaded = false;
     expect_and_finish(alone, self, "on fitting a loaded estimator again");
 }
 

@@ -23,6 +23,7 @@ typedef struct juml_inputs {
 /* Hashes; 0 for what the algorithm does not offer. */
 typedef struct juml_answers {
     uint64_t model, labels, probabilities, transformed, score;
+    uint64_t saved_datasets, other_datasets; /* the others are 0 for a loaded model */
 } juml_answers;
 
 juml_subject juml_subject_make(const char *algorithm, const char *const *settings, juml_type type,
@@ -36,7 +37,8 @@ juml_status juml_subject_wrap_equally(const juml_subject *subject, juml_context 
                                       juml_inputs *inputs);
 juml_status juml_subject_create(const juml_subject *subject, juml_context *context,
                                 juml_estimator **estimator);
-juml_status juml_answers_take(const juml_estimator *estimator, juml_inputs inputs, juml_answers *answers);
+juml_status juml_answers_take(const juml_estimator *estimator, bool is_loaded, juml_inputs inputs,
+                              juml_answers *answers);
 void juml_inputs_destroy(juml_inputs *inputs);
 
 /* Fails the test with "<algorithm>: <the part> changed <occasion>". */

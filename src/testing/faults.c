@@ -63,7 +63,7 @@ static juml_status fit_from_file(rig *self)
 static juml_status answer_with(rig *self, const juml_estimator *estimator)
 {
     juml_answers answers;
-    JUML_TRY(juml_answers_take(estimator, self->inputs, &answers));
+    JUML_TRY(juml_answers_take(estimator, false, self->inputs, &answers));
     juml_answers_compare(self->subject, &answers, &self->answers, self->occasion);
     return JUML_OK;
 }
@@ -202,7 +202,7 @@ static void set_up(rig *self)
 {
     juml_assert_ok(juml_subject_create(self->subject, self->context, &self->estimator));
     juml_assert_ok(fit(self));
-    juml_assert_ok(juml_answers_take(self->estimator, self->inputs, &self->answers));
+    juml_assert_ok(juml_answers_take(self->estimator, false, self->inputs, &self->answers));
     juml_assert_ok(juml_dataset_save(self->inputs.samples, self->data_path, "samples"));
     if (self->inputs.labels)
         juml_assert_ok(juml_dataset_save(self->inputs.labels, self->data_path, "labels"));

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { COLUMNS = 5, CLASSES = 3 };
 
@@ -103,6 +104,20 @@ uint64_t juml_test_hash_file(const char *path)
     return hash;
 }
 
+/* Destroys the dataset. */
+static juml_status hash_dataset(juml_dataset *dataset, uint64_t *hash)
+{
+    const int64_t rows = juml_dataset_rows(dataset);
+    const size_t row_size =
+        (size_t)juml_dataset_columns(dataset) * juml_type_size(juml_dataset_type(dataset));
+    void *values = allocate(rows, row_size);
+    const juml_status status = juml_dataset_read(dataset, 0, rows, values);
+    *hash = hash_bytes(*hash, values, (size_t)rows * row_size);
+    free(values);
+    juml_dataset_destroy(dataset);
+    return status;
+}
+
 typedef juml_status operation(const juml_estimator *estimator, juml_dataset *samples, juml_dataset **result);
 
 static juml_status hash_result(operation *apply, const juml_estimator *estimator, juml_dataset *samples,
@@ -110,21 +125,32 @@ static juml_status hash_result(operation *apply, const juml_estimator *estimator
 {
     juml_dataset *result = NULL;
     JUML_TRY(apply(estimator, samples, &result));
-    const int64_t rows = juml_dataset_rows(samples);
-    assert_int_equal(juml_dataset_rows(result), rows);
-    const size_t row_size = (size_t)juml_dataset_columns(result) * juml_type_size(juml_dataset_type(result));
-    void *values = allocate(rows, row_size);
-    const juml_status status = juml_dataset_read(result, 0, rows, values);
-    *hash = hash_bytes(0, values, (size_t)rows * row_size);
-    free(values);
-    juml_dataset_destroy(result);
-    return status;
+    assert_int_equal(juml_dataset_rows(result), juml_dataset_rows(samples));
+    return hash_dataset(result, hash);
 }
 
-juml_status juml_answers_take(const juml_estimator *estimator, juml_inputs inputs, juml_answers *answers)
+static juml_status hash_fitted_datasets(const juml_estimator *estimator, bool saved, uint64_t *hash)
+{
+    const juml_algorithm *algorithm = juml_estimator_algorithm(estimator);
+    for (const juml_dataset_entry *entry = algorithm->datasets; entry && entry->name; entry++) {
+        if (entry->is_saved != saved)
+            continue;
+        juml_dataset *dataset = NULL;
+        JUML_TRY(juml_estimator_dataset(estimator, entry->name, &dataset));
+        *hash = hash_bytes(*hash, entry->name, strlen(entry->name));
+        JUML_TRY(hash_dataset(dataset, hash));
+    }
+    return JUML_OK;
+}
+
+juml_status juml_answers_take(const juml_estimator *estimator, bool is_loaded, juml_inputs inputs,
+                              juml_answers *answers)
 {
     const juml_algorithm *algorithm = juml_estimator_algorithm(estimator);
     *answers = (juml_answers){.model = juml_estimator_digest(estimator)};
+    JUML_TRY(hash_fitted_datasets(estimator, true, &answers->saved_datasets));
+    if (!is_loaded)
+        JUML_TRY(hash_fitted_datasets(estimator, false, &answers->other_datasets));
     if (algorithm->predict)
         JUML_TRY(hash_result(juml_predict, estimator, inputs.samples, &answers->labels));
     if (algorithm->predict_proba)
@@ -142,6 +168,9 @@ static const char *difference(const juml_answers *a, const juml_answers *b)
 {
     if (a->model != b->model)
         return "model";
+    if (a->saved_datasets != b->saved_datasets ||
+        (a->other_datasets && a->other_datasets != b->other_datasets))
+        return "fitted datasets";
     if (a->labels != b->labels)
         return "labels";
     if (a->probabilities != b->probabilities)

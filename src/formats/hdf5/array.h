@@ -1,4 +1,4 @@
-/* An HDF5 dataset seen as a matrix, of which a rank reads any rows by itself. */
+/* An HDF5 dataset seen as a matrix, of which each rank reads or writes its own rows. */
 #ifndef JUML_FORMATS_HDF5_ARRAY_H
 #define JUML_FORMATS_HDF5_ARRAY_H
 
@@ -31,5 +31,12 @@ static inline bool juml_hdf5_is_feature_axis(const juml_hdf5_array *array, int a
 /* Local. `source` gives the columns, the context, and a name for messages. */
 juml_status juml_hdf5_read_rows(juml_hdf5_array *array, const juml_source *source, int64_t first,
                                 int64_t rows, void *out);
+
+/* COLLECTIVE. Adds an unwritten dataset to a draft that is an HDF5 file, and says where its values go. */
+juml_status juml_hdf5_make_room(const juml_source *source, const char *name, juml_draft *draft,
+                                int64_t *offset);
+
+/* Local. Writes this rank's rows of a resident source there, once all room is made. */
+juml_status juml_hdf5_write_share(const juml_source *source, juml_draft *draft, int64_t offset);
 
 #endif

@@ -1,4 +1,5 @@
-/* Rank 0 reads the model's file and broadcasts its bytes, and every rank takes the model from those.
+/* Rank 0 reads the model's file and broadcasts its bytes, and every rank takes the model from those. If the
+ * model has saved datasets, which no rank may hold whole, every rank opens the file instead.
  *
  * HDF5's checksums guard the file's structure, and the digest guards its values. Beyond that, nothing is
  * allocated for an array until its type and shape are as expected and its bytes are known to be in the file.
@@ -6,6 +7,7 @@
 #include "formats/hdf5/model_file.h"
 
 #include "base/memory.h"
+#include "data/dataset.h"
 #include "formats/format.h"
 
 #include <errno.h>
@@ -179,7 +181,70 @@ static juml_status get_states(hid_t group, juml_model *model)
     return JUML_OK;
 }
 
-/* All but the scaler. */
+/* A single column has one axis. */
+static juml_status get_schema(hid_t dataset, const char *name, juml_schema *schema)
+{
+    JUML_SCOPED_ID space = H5Dget_space(dataset);
+    JUML_SCOPED_ID stored = H5Dget_type(dataset);
+    hsize_t lengths[H5S_MAX_RANK] = {0, 1};
+    const int axes = H5Sget_simple_extent_dims(space, lengths, NULL);
+    if (axes < 1 || axes > 2 || lengths[0] > JUML_MAX_ROWS || lengths[1] < 1 || lengths[1] > JUML_MAX_COLUMNS)
+        return unfit(name);
+    schema->rows = (int64_t)lengths[0];
+    schema->columns = (int64_t)lengths[1];
+    return juml_hdf5_nearest_type(stored, &schema->type) && holds_numbers(dataset, schema->type) &&
+                   is_stored_as(dataset, axes, (const int64_t[]){schema->rows, schema->columns})
+               ? JUML_OK
+               : unfit(name);
+}
+
+static juml_status get_share(hid_t dataset, juml_source *source)
+{
+    const hsize_t start[] = {(hsize_t)juml_source_first(source), 0};
+    const hsize_t count[] = {(hsize_t)juml_source_held(source), (hsize_t)source->schema.columns};
+    if (count[0] == 0)
+        return JUML_OK;
+    JUML_SCOPED_ID in_file = H5Dget_space(dataset);
+    JUML_SCOPED_ID in_memory = H5Screate_simple(H5Sget_simple_extent_ndims(in_file), count, NULL);
+    if (H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) < 0 ||
+        H5Dread(dataset, juml_hdf5_native(source->schema.type), in_memory, in_file, H5P_DEFAULT,
+                source->values.host) < 0)
+        return juml_hdf5_fail("read", source->name);
+    return JUML_OK;
+}
+
+/* Leaves a source for the caller to release. */
+static juml_status get_source(hid_t file, juml_context *context, const char *name, juml_source **source)
+{
+    JUML_SCOPED_ID dataset = open_dataset(file, name);
+    JUML_TRY(juml_source_create(context, name, source));
+    JUML_TRY(get_schema(dataset, name, &(*source)->schema));
+    JUML_TRY(juml_source_check(*source));
+    int64_t *offsets = NULL;
+    JUML_TRY(JUML_NEW(offsets, context->comm.size + 1));
+    juml_context_partition(context, (*source)->schema.rows, offsets);
+    const juml_status status = juml_source_allocate(*source, offsets);
+    free(offsets);
+    return status == JUML_OK ? get_share(dataset, *source) : status;
+}
+
+static juml_status get_datasets(hid_t file, juml_context *context, juml_model *model)
+{
+    for (juml_fitted_dataset *fitted = model->datasets; fitted < model->datasets + model->dataset_count;
+         fitted++) {
+        if (!fitted->entry->is_saved)
+            continue;
+        juml_source *source = NULL;
+        juml_status status = get_source(file, context, fitted->entry->name, &source);
+        if (status == JUML_OK)
+            status = juml_dataset_from_source(source, &fitted->dataset);
+        juml_source_release(source);
+        JUML_TRY(status);
+    }
+    return juml_model_seal_datasets(model);
+}
+
+/* All but the scaler and the datasets. */
 static juml_status get_model(hid_t group, const juml_algorithm *algorithm, juml_model **made)
 {
     JUML_TRY(juml_model_create(algorithm, made));
@@ -213,14 +278,18 @@ static juml_status get_scaler(hid_t file, juml_model *model)
                : unfit("scaler");
 }
 
-static juml_status get_checked(hid_t file, const juml_algorithm *algorithm, juml_model **model)
+/* COLLECTIVE. Ranks that opened the file themselves may have found different ones. */
+static juml_status get_checked(hid_t file, juml_context *context, const juml_algorithm *algorithm,
+                               juml_model **model)
 {
     uint64_t digest = 0;
     uint64_t checksum = 0;
     JUML_TRY(get_number(file, "digest", JUML_UINT64, &digest));
     JUML_TRY(get_number(file, "checksum", JUML_UINT64, &checksum));
+    JUML_TRY(juml_comm_require_same(&context->comm, checksum, "its checksum"));
     JUML_TRY(get_model(file, algorithm, model));
     JUML_TRY(get_scaler(file, *model));
+    JUML_TRY(get_datasets(file, context, *model));
     if (juml_model_digest(*model) != digest || juml_model_checksum(*model, digest) != checksum)
         return juml_fail(JUML_ERROR_FILE, "its contents do not match its checksum");
     for (const juml_model *part = *model; part; part = part->scaler)
@@ -240,10 +309,8 @@ static juml_status as_damage(const char *path, juml_status status)
                      juml_last_error());
 }
 
-static juml_status parse(const char *image, int64_t size, const char *path, juml_model **model)
+static juml_status identify(hid_t file, const char *path, const juml_algorithm **algorithm)
 {
-    JUML_HDF5_QUIETLY;
-    JUML_SCOPED_ID file = juml_hdf5_open_image(image, size, "it");
     int64_t version = 0;
     JUML_TRY(as_damage(path, file < 0 ? JUML_ERROR_FILE
                                       : get_number(file, "format_version", JUML_INT64, &version)));
@@ -254,14 +321,26 @@ static juml_status parse(const char *image, int64_t size, const char *path, juml
                          path, version, JUML_MODEL_VERSION);
     word name = {""};
     JUML_TRY(as_damage(path, version < 1 ? unfit("format_version") : get_word(file, "estimator", &name)));
-    const juml_algorithm *algorithm = juml_algorithm_find(name.text);
-    if (!algorithm)
+    *algorithm = juml_algorithm_find(name.text);
+    if (!*algorithm)
         return juml_fail(
             JUML_ERROR_FILE,
             "the model %s is of the unknown estimator '%s'; use a newer juml, or the program that "
             "registered it",
             path, name.text);
-    return as_damage(path, get_checked(file, algorithm, model));
+    return JUML_OK;
+}
+
+/* COLLECTIVE. From the image, or from the file itself for NULL. */
+static juml_status parse(juml_context *context, const char *image, int64_t size, const char *path,
+                         juml_model **model)
+{
+    JUML_HDF5_QUIETLY;
+    JUML_SCOPED_ID file =
+        image ? juml_hdf5_open_image(image, size, "it") : juml_hdf5_open(path, H5F_ACC_RDONLY, "it");
+    const juml_algorithm *algorithm = NULL;
+    JUML_TRY(juml_comm_agree(&context->comm, identify(file, path, &algorithm)));
+    return as_damage(path, juml_comm_agree(&context->comm, get_checked(file, context, algorithm, model)));
 }
 
 juml_file_kind juml_kind_of_file(const char *path)
@@ -299,6 +378,18 @@ static juml_status require_marker(const char *path)
     }
 }
 
+static juml_status has_saved_datasets(const char *path, bool *has)
+{
+    JUML_TRY(require_marker(path));
+    JUML_HDF5_QUIETLY;
+    JUML_SCOPED_ID file = juml_hdf5_open(path, H5F_ACC_RDONLY, "it");
+    const juml_algorithm *algorithm = NULL;
+    JUML_TRY(identify(file, path, &algorithm));
+    for (int i = 0; juml_algorithm_dataset_name(algorithm, i); i++)
+        *has |= algorithm->datasets[i].is_saved;
+    return JUML_OK;
+}
+
 /* The image, HDF5's copy of it and the model are held together. */
 static juml_status allocate_image(const juml_context *context, const char *path, int64_t size, char **image)
 {
@@ -308,7 +399,6 @@ static juml_status allocate_image(const juml_context *context, const char *path,
 
 static juml_status read_image(const juml_context *context, const char *path, char **image, int64_t *size)
 {
-    JUML_TRY(require_marker(path));
     FILE *file = fopen(path, "rbe");
     if (!file)
         return juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
@@ -322,18 +412,28 @@ static juml_status read_image(const juml_context *context, const char *path, cha
     return status;
 }
 
-static juml_status load(const juml_context *context, const char *path, char **image, juml_model **model)
+static juml_status share_image(const juml_context *context, const char *path, char **image, int64_t *size)
 {
     const juml_comm *comm = &context->comm;
-    int64_t size = 0;
-    JUML_TRY(juml_comm_require_same(comm, juml_hash_text(JUML_HASH_START, path), "the model to load"));
     if (comm->rank == 0)
-        JUML_TRY(read_image(context, path, image, &size));
-    JUML_TRY(juml_comm_broadcast(comm, &size, sizeof size, 0));
+        JUML_TRY(read_image(context, path, image, size));
+    JUML_TRY(juml_comm_broadcast(comm, size, sizeof *size, 0));
     if (comm->rank != 0)
-        JUML_TRY(allocate_image(context, path, size, image));
-    JUML_TRY(juml_comm_broadcast(comm, *image, size, 0));
-    return parse(*image, size, path, model);
+        JUML_TRY(allocate_image(context, path, *size, image));
+    return juml_comm_broadcast(comm, *image, *size, 0);
+}
+
+static juml_status load(juml_context *context, const char *path, char **image, juml_model **model)
+{
+    const juml_comm *comm = &context->comm;
+    JUML_TRY(juml_comm_require_same(comm, juml_hash_text(JUML_HASH_START, path), "the model to load"));
+    bool in_shares = false;
+    if (comm->rank == 0)
+        JUML_TRY(has_saved_datasets(path, &in_shares));
+    JUML_TRY(juml_comm_broadcast(comm, &in_shares, sizeof in_shares, 0));
+    int64_t size = 0;
+    JUML_TRY(in_shares ? juml_check_readable(path) : share_image(context, path, image, &size));
+    return parse(context, *image, size, path, model);
 }
 
 juml_status juml_estimator_load(juml_context *context, const char *path, juml_estimator **estimator)

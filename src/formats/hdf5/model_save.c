@@ -1,8 +1,10 @@
-/* Rank 0 builds the model's file in memory, and writes it through a draft. */
+/* Rank 0 builds the model's file in memory, and writes it to a draft. All ranks then add their shares of the
+ * model's datasets. */
 #include "formats/hdf5/model_file.h"
 
 #include "base/memory.h"
-#include "context/context.h"
+#include "data/dataset.h"
+#include "formats/hdf5/array.h"
 #include "formats/replace.h"
 
 #include <juml/files.h>
@@ -39,7 +41,7 @@ static juml_status put_classes(hid_t group, const char *path, const juml_classes
     return juml_hdf5_put_text(attributes_of(dataset, path), "type", juml_type_name(classes->type));
 }
 
-/* All but the scaler. */
+/* All but the scaler and the datasets. */
 static juml_status put_model(hid_t group, const char *path, const juml_model *model)
 {
     const juml_hdf5_place attributes = attributes_of(group, path);
@@ -94,15 +96,34 @@ static juml_status write_draft(const juml_model *model, juml_draft *draft)
     return juml_hdf5_write_image(draft, put_all, model);
 }
 
+static juml_status add_datasets(const juml_model *model, juml_draft *draft)
+{
+    const juml_fitted_dataset *fitted = model->datasets;
+    int64_t *offsets = NULL;
+    juml_status status = JUML_NEW(offsets, model->dataset_count);
+    for (int i = 0; i < model->dataset_count && status == JUML_OK; i++)
+        if (fitted[i].entry->is_saved)
+            status =
+                juml_hdf5_make_room(fitted[i].dataset->source, fitted[i].entry->name, draft, &offsets[i]);
+    for (int i = 0; i < model->dataset_count && status == JUML_OK; i++)
+        if (fitted[i].entry->is_saved)
+            status = juml_hdf5_write_share(fitted[i].dataset->source, draft, offsets[i]);
+    free(offsets);
+    return status;
+}
+
 static juml_status save(const juml_estimator *estimator, const char *path)
 {
     const juml_comm *comm = &estimator->context->comm;
     JUML_TRY(juml_estimator_require_model(estimator));
     JUML_TRY(juml_comm_require_same(comm, juml_hash_text(JUML_HASH_START, path), "the file to write"));
+    const juml_model *model = estimator->model;
     juml_draft draft;
     juml_status status = juml_draft_begin(comm, path, &draft);
     if (status == JUML_OK && comm->rank == 0)
-        status = write_draft(estimator->model, &draft);
+        status = write_draft(model, &draft);
+    if (status == JUML_OK && model->dataset_count > 0)
+        status = add_datasets(model, &draft);
     return juml_draft_end(comm, &draft, status);
 }
 

@@ -140,20 +140,25 @@ static juml_status add_dataset(hid_t file, const char *path, const char *name, c
     return put_attributes((juml_hdf5_place){dataset, path, true}, schema);
 }
 
-/* A new file starts as an image: H5Fcreate() would empty the draft, and so give back the space reserved. */
-static juml_status prepare(const juml_source *source, const char *name, juml_draft *draft, int64_t *offset)
+static juml_status make_room(const juml_source *source, const char *name, juml_draft *draft, int64_t *offset)
 {
     JUML_HDF5_QUIETLY;
-    bool replaces = false;
-    JUML_TRY(juml_hdf5_replaces(draft->name, name, &replaces));
-    JUML_TRY(size_of_file(draft->target) > 0 ? juml_draft_copy_target(draft)
-                                             : juml_hdf5_write_image(draft, NULL, NULL));
     JUML_TRY(reserve(source, name, draft));
     const hid_t file = juml_hdf5_open(draft->path, H5F_ACC_RDWR, draft->name);
     if (file < 0)
         return JUML_ERROR_FILE;
     const juml_status status = add_dataset(file, draft->name, name, &source->schema, offset);
     return H5Fclose(file) < 0 && status == JUML_OK ? juml_hdf5_fail("write", draft->name) : status;
+}
+
+/* A new file starts as an image: H5Fcreate() would empty the draft, and so give back the space reserved. */
+static juml_status start_file(const char *name, juml_draft *draft)
+{
+    JUML_HDF5_QUIETLY;
+    bool replaces = false;
+    JUML_TRY(juml_hdf5_replaces(draft->name, name, &replaces));
+    return size_of_file(draft->target) > 0 ? juml_draft_copy_target(draft)
+                                           : juml_hdf5_write_image(draft, NULL, NULL);
 }
 
 /* --- What every rank does --- */
@@ -179,20 +184,34 @@ static juml_status write_text(const juml_source *source, juml_draft *draft, int6
     return status;
 }
 
-static juml_status write_draft(const juml_source *source, const char *path, const char *name,
-                               juml_draft *draft)
+juml_status juml_hdf5_make_room(const juml_source *source, const char *name, juml_draft *draft,
+                                int64_t *offset)
 {
     const juml_comm *comm = &source->context->comm;
-    JUML_TRY(juml_draft_begin(comm, path, draft));
-    int64_t offset = 0;
     if (comm->rank == 0)
-        JUML_TRY(prepare(source, name, draft, &offset));
-    JUML_TRY(juml_comm_broadcast(comm, &offset, sizeof offset, 0));
+        JUML_TRY(make_room(source, name, draft, offset));
+    return juml_comm_broadcast(comm, offset, sizeof *offset, 0);
+}
+
+juml_status juml_hdf5_write_share(const juml_source *source, juml_draft *draft, int64_t offset)
+{
     const int64_t row_size = row_size_in_file(source);
     offset += juml_source_first(source) * row_size;
     if (source->schema.is_text)
         return write_text(source, draft, offset, row_size);
     return juml_draft_write(draft, offset, source->values.host, juml_source_held(source) * row_size);
+}
+
+static juml_status write_draft(const juml_source *source, const char *path, const char *name,
+                               juml_draft *draft)
+{
+    const juml_comm *comm = &source->context->comm;
+    JUML_TRY(juml_draft_begin(comm, path, draft));
+    if (comm->rank == 0)
+        JUML_TRY(start_file(name, draft));
+    int64_t offset = 0;
+    JUML_TRY(juml_hdf5_make_room(source, name, draft, &offset));
+    return juml_hdf5_write_share(source, draft, offset);
 }
 
 juml_status juml_hdf5_save(const juml_source *source, const char *path, const char *name)
