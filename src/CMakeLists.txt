@@ -4,10 +4,10 @@ target_include_directories(juml_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(juml_internal INTERFACE MPI::MPI_C OpenMP::OpenMP_C Threads::Threads m)
 
 # Each folder uses only those before it. The core needs nothing but MPI and OpenMP.
-set(core_folders base comm backend backend/gpu context data blocks blocks/* estimator algorithms/* selection)
+set(core_folders base comm backend backend/cpu backend/gpu context data blocks blocks/* estimator algorithms/* selection)
 list(TRANSFORM core_folders APPEND /*.c OUTPUT_VARIABLE core_patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
-add_library(juml_core OBJECT ${core_sources} backend/cpu/cpu.c backend/cpu/portable.c)
+add_library(juml_core OBJECT ${core_sources})
 target_link_libraries(juml_core PRIVATE juml_internal)
 target_compile_definitions(juml_core PRIVATE JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 

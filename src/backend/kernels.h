@@ -9,6 +9,7 @@
 #ifndef JUML_BACKEND_KERNELS_H
 #define JUML_BACKEND_KERNELS_H
 
+#include "backend/tree.h"
 #include "base/limbs.h"
 
 #include <string.h>
@@ -171,6 +172,16 @@ typedef struct juml_scoring {
     int32_t *likeliest; /* [row - first] */
 } juml_scoring;
 
+/* --- count_neighbours(): takes from each query's need the mass of its neighbours among the targets, down to
+ * 0. The two trees may be one. A device keeps nothing of them. --- */
+
+typedef struct juml_counting {
+    const juml_tree *queries, *targets;
+    juml_reach reach;
+    int64_t *needs; /* from 0 to JUML_FULL_MASS */
+    int64_t work;   /* the CPU back end adds what it did, as cpu/search.h counts it */
+} juml_counting;
+
 /* --- The table. It only grows, at the end. --- */
 
 typedef struct juml_device juml_device;
@@ -191,6 +202,7 @@ typedef struct juml_kernels {
     juml_status (*try_seeds)(juml_device *device, const juml_tile *tile, const juml_seeding *job);
     juml_status (*take_seed)(juml_device *device, const juml_tile *tile, const juml_seeding *job);
     juml_status (*gaussians)(juml_device *device, const juml_tile *tile, const juml_scoring *job);
+    juml_status (*count_neighbours)(juml_device *device, juml_counting *job);
 } juml_kernels;
 
 /* An open back end. Each one's own structure starts with this. */

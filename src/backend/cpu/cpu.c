@@ -249,15 +249,16 @@ static void close_cpu(juml_device *device)
     free(device);
 }
 
-juml_status juml_cpu_open(const char *instructions, juml_device **device)
+typedef struct instruction_set {
+    const char *name;
+    const juml_span_kernels *spans;
+    bool usable;
+} instruction_set;
+
+/* The best that the processor runs, among those called `name` if that is given. Else it is all zeros. */
+static instruction_set choose_instructions(const char *name)
 {
-    static const juml_kernels kernels = {close_cpu, fetch,   release,   extremes,  add_rows,
-                                         measure,   nearest, try_seeds, take_seed, gaussians};
-    const struct {
-        const char *name;
-        const juml_span_kernels *spans;
-        bool usable;
-    } best_first[] = {
+    const instruction_set best_first[] = {
 #ifdef JUML_X86_KERNELS
         {"avx512", &juml_avx512_kernels,
          __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
@@ -267,22 +268,44 @@ juml_status juml_cpu_open(const char *instructions, juml_device **device)
 #endif
         {"portable", &juml_portable_kernels, true},
     };
+    for (int i = 0; i < JUML_LENGTH(best_first); i++)
+        if (best_first[i].usable && (!name || !*name || strcmp(name, best_first[i].name) == 0))
+            return best_first[i];
+    return (instruction_set){0};
+}
 
+juml_searcher juml_searcher_create(const juml_device *device, juml_reach reach)
+{
+    const juml_span_kernels *spans =
+        device->backend == JUML_BACKEND_CPU ? ((const cpu *)device)->spans : choose_instructions(NULL).spans;
+    return (juml_searcher){reach.scale == 1 ? &spans->packets : &juml_portable_kernels.packets, reach, 0};
+}
+
+juml_status juml_cpu_open(const char *instructions, juml_device **device)
+{
+    static const juml_kernels kernels = {close_cpu,
+                                         fetch,
+                                         release,
+                                         extremes,
+                                         add_rows,
+                                         measure,
+                                         nearest,
+                                         try_seeds,
+                                         take_seed,
+                                         gaussians,
+                                         juml_cpu_count_neighbours};
     *device = NULL;
-    for (int i = 0; i < JUML_LENGTH(best_first); i++) {
-        if (!best_first[i].usable ||
-            (instructions && *instructions && strcmp(instructions, best_first[i].name) != 0))
-            continue;
-        cpu *self = NULL;
-        JUML_TRY(JUML_NEW(self, 1));
-        self->device = (juml_device){.kernels = &kernels, .backend = JUML_BACKEND_CPU, .threads = 1};
-        (void)snprintf(self->device.name, sizeof self->device.name, "%s", best_first[i].name);
-        self->spans = best_first[i].spans;
-        *device = &self->device;
-        return JUML_OK;
-    }
-    return juml_fail(
-        JUML_ERROR_BACKEND,
-        "JUML_CPU_KERNELS is '%s', which is not one of portable, avx2 and avx512 that this processor runs",
-        instructions);
+    const instruction_set chosen = choose_instructions(instructions);
+    if (!chosen.usable)
+        return juml_fail(JUML_ERROR_BACKEND,
+                         "JUML_CPU_KERNELS is '%s', which is not one of portable, avx2 and avx512 that this "
+                         "processor runs",
+                         instructions);
+    cpu *self = NULL;
+    JUML_TRY(JUML_NEW(self, 1));
+    self->device = (juml_device){.kernels = &kernels, .backend = JUML_BACKEND_CPU, .threads = 1};
+    (void)snprintf(self->device.name, sizeof self->device.name, "%s", chosen.name);
+    self->spans = chosen.spans;
+    *device = &self->device;
+    return JUML_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef JUML_BACKEND_CPU_CPU_H
 #define JUML_BACKEND_CPU_CPU_H
 
-#include "backend/kernels.h"
+#include "backend/cpu/search.h"
 
 /* `instructions` is "portable", "avx2" or "avx512"; NULL or "" takes the best that the processor has. */
 juml_status juml_cpu_open(const char *instructions, juml_device **device);
@@ -17,6 +17,7 @@ typedef struct juml_span_kernels {
     void (*try_seeds)(const juml_tile *span, const juml_seeding *job, void *scratch);
     void (*take_seed)(const juml_tile *span, const juml_seeding *job, void *scratch);
     void (*gaussians)(const juml_tile *span, const juml_scoring *job, void *scratch);
+    juml_packet_tests packets;
 } juml_span_kernels;
 
 enum { JUML_SPAN_ROWS = 4096, JUML_PANEL_ROWS = 32 };

@@ -147,5 +147,50 @@ static void gaussians(const juml_tile *span, const juml_scoring *job, void *scra
     }
 }
 
-const juml_span_kernels juml_portable_kernels = {extremes,  add_rows,  measure,  nearest,
-                                                 try_seeds, take_seed, gaussians};
+static uint32_t test_box(const juml_packet *packet, const double *box, const juml_reach *reach, bool farthest)
+{
+    uint32_t set = 0;
+    for (int i = 0; i < JUML_LEAF_POINTS; i++) {
+        double sum = 0;
+        for (int64_t c = 0; c < packet->columns; c++) {
+            const double x = packet->values[c * packet->stride + i];
+            const double above = x - box[c];
+            const double below = box[packet->columns + c] - x;
+            const double t = (farthest ? fmax(above, below) : fmin(fmin(above, below), 0)) * reach->scale;
+            sum += t * t;
+        }
+        set |= (uint32_t)(sum <= reach->bound) << i;
+    }
+    return set;
+}
+
+static uint32_t touch(const juml_packet *packet, const double *box, const juml_reach *reach)
+{
+    return test_box(packet, box, reach, false);
+}
+
+static uint32_t cover(const juml_packet *packet, const double *box, const juml_reach *reach)
+{
+    return test_box(packet, box, reach, true);
+}
+
+static void compare(const juml_packet *packet, uint32_t chosen, const juml_packet *others,
+                    const juml_reach *reach, uint32_t *neighbours)
+{
+    JUML_EACH_BIT (i, chosen) {
+        neighbours[i] = 0;
+        for (int j = 0; j < JUML_LEAF_POINTS; j++) {
+            double sum = 0;
+            for (int64_t c = 0; c < packet->columns; c++) {
+                const double t =
+                    (others->values[c * others->stride + j] - packet->values[c * packet->stride + i]) *
+                    reach->scale;
+                sum += t * t;
+            }
+            neighbours[i] |= (uint32_t)(sum <= reach->bound) << j;
+        }
+    }
+}
+
+const juml_span_kernels juml_portable_kernels = {extremes,  add_rows,  measure,   nearest,
+                                                 try_seeds, take_seed, gaussians, {touch, cover, compare}};

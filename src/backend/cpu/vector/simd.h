@@ -131,6 +131,11 @@ INLINE floats pick_floats(floats a, floats b, floats yes, floats no)
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), no, yes);
 }
 
+INLINE uint32_t lanes_not_above(doubles a, doubles b)
+{
+    return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
+}
+
 INLINE doubles doubles_of_floats(const void *at)
 {
     return _mm512_cvtps_pd(_mm256_loadu_ps(at));
@@ -182,6 +187,11 @@ INLINE doubles pick_doubles(doubles a, doubles b, doubles yes, doubles no)
 INLINE floats pick_floats(floats a, floats b, floats yes, floats no)
 {
     return _mm256_blendv_ps(no, yes, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
+}
+
+INLINE uint32_t lanes_not_above(doubles a, doubles b)
+{
+    return (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ));
 }
 
 INLINE doubles doubles_of_floats(const void *at)

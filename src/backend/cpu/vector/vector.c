@@ -2,6 +2,7 @@
 #include "backend/cpu/vector/columns.h"
 #include "backend/cpu/vector/measures.h"
 #include "backend/cpu/vector/nearest.h"
+#include "backend/cpu/vector/packets.h"
 
-const juml_span_kernels VECTOR_KERNELS = {extremes,  add_rows,  measure,  nearest,
-                                          try_seeds, take_seed, gaussians};
+const juml_span_kernels VECTOR_KERNELS = {extremes,  add_rows,  measure,   nearest,
+                                          try_seeds, take_seed, gaussians, {touch, cover, compare}};

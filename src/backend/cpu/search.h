@@ -1,0 +1,101 @@
+/* Searching trees on the host. The points of a leaf go through a tree together, as a packet. */
+#ifndef JUML_BACKEND_CPU_SEARCH_H
+#define JUML_BACKEND_CPU_SEARCH_H
+
+#include "backend/kernels.h"
+
+/* JUML_LEAF_POINTS consecutive points of a tree. Those past the end of a leaf are tested too, and ignored. */
+typedef struct juml_packet {
+    const double *values;
+    int64_t stride, columns;
+} juml_packet;
+
+static inline juml_packet juml_packet_of(const juml_tree *tree, int32_t leaf)
+{
+    return (juml_packet){tree->values + tree->nodes[leaf].first, tree->stride, tree->columns};
+}
+
+/* Each instruction set has its own. Only the portable ones heed the scale of a reach. */
+typedef struct juml_packet_tests {
+    /* The points that have some of the box in reach, and those that have all of it. */
+    uint32_t (*touch)(const juml_packet *packet, const double *box, const juml_reach *reach);
+    uint32_t (*cover)(const juml_packet *packet, const double *box, const juml_reach *reach);
+
+    /* For each chosen point i, neighbours[i] becomes the set of its neighbours among `others`. */
+    void (*compare)(const juml_packet *packet, uint32_t chosen, const juml_packet *others,
+                    const juml_reach *reach, uint32_t *neighbours);
+} juml_packet_tests;
+
+/* One thread's means of searching, and the work that it has done: 1 for each point compared with a packet. */
+typedef struct juml_searcher {
+    const juml_packet_tests *tests;
+    juml_reach reach;
+    int64_t work;
+} juml_searcher;
+
+/* It uses the instruction set of a CPU device, and the best one beside any other device. */
+juml_searcher juml_searcher_create(const juml_device *device, juml_reach reach);
+
+/* The work of a visit to a node, whose branches are hard to predict. */
+enum { JUML_NODE_WORK = 2 };
+
+static inline uint32_t juml_touch(juml_searcher *searcher, const juml_packet *packet, const double *box)
+{
+    searcher->work += JUML_NODE_WORK;
+    return searcher->tests->touch(packet, box, &searcher->reach);
+}
+
+static inline void juml_compare(juml_searcher *searcher, const juml_packet *packet, uint32_t chosen,
+                                const juml_tree *tree, int32_t leaf, uint32_t *neighbours)
+{
+    const juml_packet others = juml_packet_of(tree, leaf);
+    searcher->work += JUML_NODE_WORK + __builtin_popcount(chosen);
+    searcher->tests->compare(packet, chosen, &others, &searcher->reach, neighbours);
+}
+
+/* --- A packet's descent: the nodes that it has yet to visit, and which of its points are to go there --- */
+
+typedef struct juml_visit {
+    int32_t node;
+    uint32_t points;
+} juml_visit;
+
+typedef struct juml_descent {
+    const juml_tree *queries, *targets;
+    int32_t leaf;
+    int pending;
+    juml_visit stack[JUML_TREE_DEPTH + 1];
+} juml_descent;
+
+static inline void juml_descent_begin(juml_descent *self, const juml_tree *queries, int32_t leaf,
+                                      const juml_tree *targets)
+{
+    self->queries = queries;
+    self->targets = targets;
+    self->leaf = leaf;
+    self->pending = targets->node_count > 0;
+    self->stack[0] = (juml_visit){0, UINT32_MAX};
+}
+
+/* The nearer child comes next, so that a search can end early. */
+static inline void juml_descend(juml_descent *self, juml_visit visit, double scale)
+{
+    const juml_tree *tree = self->targets;
+    const int32_t first = visit.node + 1;
+    const int32_t second = juml_second_child(tree, visit.node);
+    const double *box = juml_box_of(self->queries, self->leaf);
+    const bool second_is_nearer = self->queries == tree
+                                      ? self->leaf >= second
+                                      : juml_box_gap(box, juml_box_of(tree, second), tree->columns, scale) <
+                                            juml_box_gap(box, juml_box_of(tree, first), tree->columns, scale);
+    self->stack[self->pending++] = (juml_visit){second_is_nearer ? first : second, visit.points};
+    self->stack[self->pending++] = (juml_visit){second_is_nearer ? second : first, visit.points};
+}
+
+/* count_neighbours() for one leaf of the queries. `needs` starts at the leaf's first point. */
+void juml_count_for_leaf(juml_searcher *searcher, const juml_tree *queries, int32_t leaf,
+                         const juml_tree *targets, int64_t *needs);
+
+juml_status juml_cpu_count_neighbours(juml_device *device, juml_counting *job);
+
+#endif
