@@ -2,10 +2,11 @@
  * has a window of its sorted items in which that place must lie, and sends regular samples of it. They show
  * rank r how to narrow the windows, to about 3 / SAMPLES of their total, until all are empty. So no rank
  * handles more than SAMPLES keys of each other rank at a time. */
-#include "blocks/sort/keyed.h"
+#include "blocks/sort/items.h"
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "blocks/sort/keyed.h"
 
 enum { SAMPLES = 64 };
 
@@ -21,6 +22,8 @@ typedef struct survey {
 
 typedef struct search {
     const juml_comm *comm;
+    const juml_kind_of_item *kind;
+    const void *sorted;
     window *mine, *narrowed; /* this rank's for each cut; each rank's for this rank's cut */
     survey *sent, *received;
     juml_keyed *samples; /* with as many to spare */
@@ -66,7 +69,7 @@ static juml_status narrow(search *self, int64_t place)
     return JUML_OK;
 }
 
-static juml_status find_cuts(search *self, const uint64_t *keys, int stride, int64_t place)
+static juml_status find_cuts(search *self, int64_t place)
 {
     const juml_comm *comm = self->comm;
     for (;;) {
@@ -75,7 +78,7 @@ static juml_status find_cuts(search *self, const uint64_t *keys, int stride, int
             const window mine = self->sent[rank].window = self->mine[rank];
             open |= mine.begin < mine.end;
             for (int64_t i = 0; i < segments(mine); i++)
-                self->sent[rank].keys[i] = keys[segment_start(mine, i) * stride];
+                self->sent[rank].keys[i] = self->kind->key(self->sorted, segment_start(mine, i));
         }
         JUML_TRY(juml_comm_allreduce(comm, &open, 1, MPI_INT, MPI_LOR));
         if (!open)
@@ -86,8 +89,7 @@ static juml_status find_cuts(search *self, const uint64_t *keys, int stride, int
     }
 }
 
-static juml_status cut(search *self, const uint64_t *keys, int stride, int64_t count, const int64_t *offsets,
-                       int64_t *send_counts)
+static juml_status cut(search *self, int64_t count, const int64_t *offsets, int64_t *send_counts)
 {
     const int ranks = self->comm->size;
     JUML_TRY(JUML_NEW(self->mine, ranks));
@@ -98,28 +100,21 @@ static juml_status cut(search *self, const uint64_t *keys, int stride, int64_t c
     const int64_t elsewhere = offsets[ranks] - count;
     for (int rank = 0; rank < ranks; rank++)
         self->mine[rank] = (window){juml_max(0, offsets[rank] - elsewhere), juml_min(count, offsets[rank])};
-    JUML_TRY(find_cuts(self, keys, stride, offsets[self->comm->rank]));
+    JUML_TRY(find_cuts(self, offsets[self->comm->rank]));
     for (int rank = 0; rank < ranks; rank++)
         send_counts[rank] = (rank + 1 < ranks ? self->mine[rank + 1].begin : count) - self->mine[rank].begin;
     return JUML_OK;
 }
 
-juml_status juml_cut_keys(const juml_comm *comm, const uint64_t *sorted, int stride, int64_t count,
-                          const int64_t *offsets, int64_t *send_counts)
+juml_status juml_cut_items(const juml_comm *comm, const juml_kind_of_item *kind, const void *sorted,
+                           int64_t count, const int64_t *offsets, int64_t *send_counts)
 {
-    search self = {.comm = comm};
-    const juml_status status = cut(&self, sorted, stride, count, offsets, send_counts);
+    search self = {.comm = comm, .kind = kind, .sorted = sorted};
+    const juml_status status = cut(&self, count, offsets, send_counts);
     free(self.mine);
     free(self.narrowed);
     free(self.sent);
     free(self.received);
     free(self.samples);
     return status;
-}
-
-juml_status juml_cut_keyed(const juml_comm *comm, const juml_keyed *sorted, int64_t count,
-                           const int64_t *offsets, int64_t *send_counts)
-{
-    return juml_cut_keys(comm, (const uint64_t *)sorted, sizeof *sorted / sizeof sorted->key, count, offsets,
-                         send_counts);
 }

@@ -22,8 +22,4 @@ juml_status juml_merge_keyed(juml_keyed *items, juml_keyed *spare, const int64_t
 juml_status juml_cut_keyed(const juml_comm *comm, const juml_keyed *sorted, int64_t count,
                            const int64_t *offsets, int64_t *send_counts);
 
-/* COLLECTIVE. The same for keys that lie `stride` apart. */
-juml_status juml_cut_keys(const juml_comm *comm, const uint64_t *sorted, int stride, int64_t count,
-                          const int64_t *offsets, int64_t *send_counts);
-
 #endif
