@@ -15,7 +15,8 @@ JUML_API void juml_sets_destroy(juml_sets *sets);
 JUML_API int64_t juml_sets_first(const juml_sets *sets);
 
 /* COLLECTIVE. Unites the sets of pairs[2 i] and pairs[2 i + 1], on all threads. Any rank may name any
- * elements. Nothing is kept of the pairs, so many can be given in bounded batches. */
+ * elements. Nothing is kept of the pairs, so many can be given in bounded batches. A refused batch changes
+ * nothing; after any other failure the sets can only be destroyed. */
 JUML_API juml_status juml_sets_unite(juml_sets *sets, const int64_t *pairs, int64_t count);
 
 /* COLLECTIVE. Numbers the sets from 0 in the order of their least elements, and stores the number of the set
