@@ -1,4 +1,4 @@
-/* How well predicted labels agree with true ones. */
+/* How well predicted labels agree with true ones, and what clusters hold. */
 #ifndef JUML_METRICS_H
 #define JUML_METRICS_H
 
@@ -20,5 +20,15 @@ JUML_API double juml_confusion_accuracy(const juml_confusion *confusion);
 
 /* Cohen's kappa; NaN where there is only one class. */
 JUML_API double juml_confusion_kappa(const juml_confusion *confusion);
+
+/* COLLECTIVE, O(n d). Makes a JUML_FLOAT64 dataset with a row for each cluster, in the order of the labels,
+ * spread over the ranks. For samples with columns x and y, or x0 and x1 if they have no names, it has
+ *
+ *     label, count, centroid_x, centroid_y, min_x, min_y, max_x, max_y
+ *
+ * `labels` is one column of whole numbers. A row is in no cluster if its label is negative or either dataset
+ * leaves it out. A centroid is the exact mean within one unit in the last place. Weights are ignored. */
+JUML_API juml_status juml_describe_clusters(juml_dataset *samples, juml_dataset *labels,
+                                            juml_dataset **clusters);
 
 #endif
