@@ -9,6 +9,7 @@
 #include <juml/blocks.h>
 #include <juml/estimator.h>
 #include <juml/memory.h>
+#include <juml/parallel.h>
 #include <juml/sets.h>
 
 /* Says how the descriptor and its tables are laid out. Later libraries read earlier layouts. */

@@ -4,6 +4,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "blocks/sort/keyed.h"
 
 #include <omp.h>
 #include <string.h>
@@ -22,7 +23,7 @@ typedef struct workspace {
     juml_survey survey;
     juml_curve curve;
     int64_t next[MOST_BUCKETS];
-    char scratch[JUML_FINISH_ITEMS * 2 * sizeof(uint64_t)];
+    juml_keyed scratch[JUML_FINISH_ITEMS]; /* the largest kind */
 } workspace;
 
 typedef struct task {
