@@ -382,7 +382,8 @@ static juml_status compare_all(trial *self)
     }
     JUML_TRY(compare_gaussians(self));
     JUML_TRY(compare_seeding(self));
-    return compare_nearest(self);
+    JUML_TRY(compare_nearest(self));
+    return compare_neighbours(self->device, &self->problem);
 }
 
 juml_status compare_kernels(juml_device *device, const recipe *plan)

@@ -14,4 +14,7 @@ extern const recipe streaming_recipe;
 /* A difference is a JUML_ERROR_DATA that names the recipe, the result and the place. */
 juml_status compare_kernels(juml_device *device, const recipe *plan);
 
+/* The part of it that compares count_neighbours() with brute force. */
+juml_status compare_neighbours(juml_device *device, problem *input);
+
 #endif

@@ -1,6 +1,7 @@
 /* What surrounds the device kernels: streaming, failures, and the choice of a device. */
 #include "../scope.h"
 #include "compare.h"
+#include "trees.h"
 
 #include "backend/gpu/gpu.h"
 #include "backend/gpu/modules.h"
@@ -240,6 +241,36 @@ JUML_TEST_F(rig, iterations_move_only_centres_and_sums)
     free(words.host);
     juml_limbs_destroy(&sums);
     problem_destroy(&input, device);
+}
+
+/* Only the queries near a subtree's border go up a second time. */
+JUML_TEST_F(rig, a_tree_that_streams_goes_up_little_more_than_once)
+{
+    enum { MANY = 1 << 15, VALUES_AND_NEEDS = MANY * sizeof(double[3]) };
+    problem input;
+    juml_tree tree;
+    juml_assert_ok(problem_create(&(recipe){BLOBS, JUML_FLOAT64, MANY, 2, 4, 0}, &input));
+    juml_assert_ok(tree_create(&input, 0, 1, &tree));
+    int64_t *needs[2] = {scratch(&self->scope, MANY, sizeof(int64_t)),
+                         scratch(&self->scope, MANY, sizeof(int64_t))};
+    juml_device *devices[2] = {&self->gpu->device, context->device};
+    self->gpu->budget = VALUES_AND_NEEDS / 2;
+    for (int side = 0; side < 2; side++) {
+        for (int point = 0; point < MANY; point++)
+            needs[side][point] = 5;
+        juml_counting job = {&tree, &tree, juml_reach_of(0.3), needs[side], 0};
+        juml_assert_ok(devices[side]->kernels->count_neighbours(devices[side], &job));
+    }
+    assert_memory_equal(needs[0], needs[1], MANY * sizeof(int64_t));
+    assert_in_range(spy.most_held, 1, self->gpu->budget);
+    assert_in_range(spy.uploaded, VALUES_AND_NEEDS, 2 * VALUES_AND_NEEDS);
+
+    spy.fatal_call = spy.calls + 20;
+    juml_counting job = {&tree, &tree, juml_reach_of(0.3), needs[0], 0};
+    juml_assert_fails(devices[0]->kernels->count_neighbours(devices[0], &job), JUML_ERROR_BACKEND,
+                      "was lost");
+    tree_destroy(&tree);
+    problem_destroy(&input, devices[0]);
 }
 
 JUML_TEST_F(rig, a_lost_device_is_an_error_on_all_ranks)

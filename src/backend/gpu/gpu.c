@@ -311,9 +311,17 @@ static juml_status take_seed(juml_device *device, const juml_tile *tile, const j
 juml_status juml_gpu_open(juml_backend backend, const gpu_runtime *runtime, int index, const gpu_facts *facts,
                           int64_t budget, juml_device **device)
 {
-    static const juml_kernels kernels = {
-        juml_gpu_close, juml_gpu_fetch, juml_gpu_release, extremes,  add_rows, measure,
-        nearest,        try_seeds,      take_seed,        gaussians, NULL};
+    static const juml_kernels kernels = {juml_gpu_close,
+                                         juml_gpu_fetch,
+                                         juml_gpu_release,
+                                         extremes,
+                                         add_rows,
+                                         measure,
+                                         nearest,
+                                         try_seeds,
+                                         take_seed,
+                                         gaussians,
+                                         juml_gpu_count_neighbours};
     juml_gpu *self = NULL;
     JUML_TRY(JUML_NEW(self, 1));
     *self = (juml_gpu){.device = {.kernels = &kernels, .backend = backend, .threads = 1},

@@ -33,6 +33,10 @@ typedef struct juml_gpu {
 juml_status juml_gpu_open(juml_backend backend, const gpu_runtime *runtime, int index, const gpu_facts *facts,
                           int64_t budget, juml_device **device);
 
+/* --- neighbours.c --- */
+
+juml_status juml_gpu_count_neighbours(juml_device *device, juml_counting *job);
+
 /* --- memory.c --- */
 
 /* Fails if the device has failed before. */

@@ -8,7 +8,7 @@
 #include "backend/gpu/kernels/job.h"
 
 /* Raise the number with any change to this header, or to what job.h means. */
-#define GPU_ABI JUML_VERSION " interface 1"
+#define GPU_ABI JUML_VERSION " interface 2"
 
 #define GPU_ENUMERATE(name) GPU_##name,
 typedef enum gpu_kernel { GPU_FOR_KERNELS(GPU_ENUMERATE) GPU_KERNEL_COUNT } gpu_kernel;

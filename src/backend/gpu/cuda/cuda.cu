@@ -12,6 +12,7 @@
 
 #include "backend/gpu/kernels/columns.cl"
 #include "backend/gpu/kernels/measures.cl"
+#include "backend/gpu/kernels/neighbours.cl"
 #include "backend/gpu/kernels/probe.cl"
 #include "backend/gpu/kernels/search.cl"
 #include "backend/gpu/kernels/seeds.cl"

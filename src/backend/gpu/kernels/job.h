@@ -14,6 +14,7 @@
     X(settle)              \
     X(try_candidates)      \
     X(take_winner)         \
+    X(seek_neighbours)     \
     X(probe)
 
 /* Every kernel takes a job and then these buffers, of which the last is the workspace. */
@@ -39,6 +40,11 @@ enum { GPU_UNSURE, GPU_DOUBTFUL, GPU_MOVED, GPU_MOVED_FROM, GPU_LISTS };
 /* What probe() measures, and the fma() that each of its threads does for job.count. */
 enum { GPU_PROBE_READING, GPU_PROBE_FLOAT32, GPU_PROBE_FLOAT64, GPU_PROBE_FMAS = 64 };
 
+/* As juml_node. */
+typedef struct gpu_node {
+    int32_t first, count, size;
+} gpu_node;
+
 /* One chunk of a call. Rows count from the chunk's first. */
 typedef struct gpu_job {
     /* Byte offsets, or -1 for what is absent: of the first row in each array's buffer, and of the rest in the
@@ -63,6 +69,13 @@ typedef struct gpu_job {
     int32_t groups, depth, terms, stride, weighted;
     int32_t copies; /* of a strip's sums in local memory, if any fit */
     int32_t listed; /* only the rows in the list GPU_MOVED change the sums */
+
+    /* A subtree has `count` nodes and the `stride` points from number `first` on, as [columns][stride] at
+     * `points`. The queries are its own points from `own` on or, if that is -1, [columns][rows] at `queries`.
+     * Their needs are at `out`. */
+    int64_t nodes, boxes, masses, node_masses, queries;
+    double bound;
+    int32_t first, own;
 } gpu_job;
 
 #endif

@@ -3,7 +3,7 @@
 #include "choose.h"
 
 #include "backend/filter.h"
-#include "backend/problem.h"
+#include "backend/trees.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { REPEATS = 7, TABLE_ROWS = 1 << 16, MOST_POINTS = 1 << 16 };
+enum { REPEATS = 7, TABLE_ROWS = 1 << 16, MOST_POINTS = 1 << 16, NEIGHBOURS = 16 };
 
 typedef struct bench {
     juml_device *device;
@@ -25,6 +25,9 @@ typedef struct bench {
     juml_filter filter;
     float *slack;
     double *out, *ones;
+    problem cloud; /* as many rows, in three columns */
+    juml_tree tree;
+    int64_t *needs;
     gpu_job probe;
     void *probed;
     int probe_blocks;
@@ -194,6 +197,18 @@ static juml_status likeliest(bench *self)
     return self->device->kernels->gaussians(self->device, &self->input.tile, &job);
 }
 
+/* The cloud is one cube, and a point has about as many neighbours as it needs. */
+static juml_status count_neighbours(bench *self)
+{
+    const juml_tree *tree = &self->tree;
+    const double side = tree->boxes[3] - tree->boxes[0];
+    const double radius = side * cbrt(NEIGHBOURS * 3 / (4 * M_PI * (double)tree->points));
+    for (int64_t point = 0; point < tree->points; point++)
+        self->needs[point] = NEIGHBOURS;
+    return self->device->kernels->count_neighbours(
+        self->device, &(juml_counting){tree, tree, juml_reach_of(radius), self->needs, 0});
+}
+
 typedef struct step {
     const char *name;
     step_function *function;
@@ -232,12 +247,14 @@ static juml_status report_steps(bench *self)
         {"own_distance", own_distance, {data + 12 * n, 0, 3 * n * d}},
         {"all_distances", all_distances, {table * (4 * d + 8 * k), 0, 3 * table * d * k}},
         {"likeliest", likeliest, {data + 4 * n, 0, 4 * n * d * k}},
+        {"count_neighbours", count_neighbours, {(24 + 16) * n, 0, 9 * n * NEIGHBOURS}},
     };
     printf("%.0f rows x %.0f float32 columns, %.0f points\n\n", n, d, k);
     printf("%-18s %10s %10s %8s %10s %8s\n", "step", "ms", "roofline", "reached", "PyTorch", "speed-up");
     for (int i = 0; i < JUML_LENGTH(steps); i++)
         JUML_TRY(report(self, &steps[i]));
     puts("\nown_distance, all_distances and likeliest include the download of their large outputs");
+    puts("count_neighbours is in three columns, and includes the upload of its tree");
     if (*self->torch)
         puts("of the iterations, only the first does the same work as PyTorch's");
     else
@@ -285,7 +302,9 @@ static juml_status set_up(bench *self, const recipe *plan)
     JUML_TRY(JUML_NEW(self->ones, plan->points * plan->columns));
     for (int64_t i = 0; i < plan->points * plan->columns; i++)
         self->ones[i] = 1;
-    return JUML_OK;
+    JUML_TRY(problem_create(&(recipe){BLOBS, JUML_FLOAT64, plan->rows, 3, 1, 0}, &self->cloud));
+    JUML_TRY(tree_create(&self->cloud, 0, 1, &self->tree));
+    return JUML_NEW(self->needs, plan->rows);
 }
 
 static juml_status run(bench *self, int count, char **words)
