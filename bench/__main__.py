@@ -15,15 +15,16 @@ from pathlib import Path
 
 import h5py
 
-from bench import report
+from bench import growth, report
 from bench.contestants import Venue
 from bench.process import ROOT, CommandError, run
 from bench.races import RACES, Race, hold
 
 
 def parse_options() -> argparse.Namespace:
+    names = [*(race.name for race in RACES), growth.NAME]
     parser = argparse.ArgumentParser(
-        prog="python -m bench", description=__doc__, epilog="races: " + " ".join(race.name for race in RACES)
+        prog="python -m bench", description=__doc__, epilog="races: " + " ".join(names)
     )
     add = parser.add_argument
     add("patterns", nargs="*", default=[""], metavar="RACE", help="parts of the names of races; default: all")
@@ -39,12 +40,11 @@ def parse_options() -> argparse.Namespace:
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     add("--juml", type=Path, default=ROOT / "build/bin/juml")
     options = parser.parse_args()
-    options.races = [
-        race for race in RACES if any(fnmatch(race.name, f"*{part}*") for part in options.patterns)
-    ]
+    options.names = [name for name in names if any(fnmatch(name, f"*{part}*") for part in options.patterns)]
+    options.races = [race for race in RACES if race.name in options.names]
     options.pythons = [Path(sys.executable), *(python.absolute() for python in options.python)]
     options.juml = options.juml.absolute()
-    if not options.races:
+    if not options.names:
         parser.error("no race matches; see --help")
     if min(options.scale, options.rounds, options.threads) <= 0:
         parser.error("--scale, --rounds and --threads must be positive")
@@ -76,9 +76,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="juml-bench-") as folder:
         venue = Venue(Path(folder, "data.h5"), options.juml, options.threads)
         results = list(hold_all(options.races, venue, options))
+        grown = growth.measure(venue, options.scale, options.rounds) if growth.NAME in options.names else None
     print(f"\n{options.threads} threads, scale {options.scale:g}, the best of {options.rounds}\n")
     report.print_table(results)
     print()
+    if grown:
+        report.print_growth(*grown)
     report.print_start_up(start_up_seconds(options.juml, options.threads))
 
 

@@ -96,6 +96,20 @@ def juml_whole_gnb(venue: Venue) -> Run:
     return Run(finished.seconds, finished, read(output, "labels"))
 
 
+def juml_dbscan(venue: Venue) -> Run:
+    eps, min_samples = (read(venue.data, name).item() for name in ("eps", "min_samples"))
+    output = venue.scratch("output.h5")
+    flags = "--eps", eps, "--min-samples", min_samples, "--output", f"{output}:labels", "--json"
+    finished = venue.run(venue.juml, "fit", "dbscan", f"{venue.data}:samples", *flags)
+    return computing(finished, read(output, "labels"))
+
+
+def juml_sort(venue: Venue) -> Run:
+    output = venue.scratch("output.h5")
+    finished = venue.run(venue.juml, "sort", f"{venue.data}:samples", "--output", f"{output}:keys", "--json")
+    return computing(finished, read(output, "keys"))
+
+
 def peer_call(python: Path, job: str, module: str, venue: Venue) -> Run:
     answer = venue.scratch("answer.h5")
     finished = venue.run(python, "-m", "bench.peers", job, module, venue.data, answer)

@@ -8,7 +8,7 @@ import importlib.metadata
 import importlib.util
 import sys
 
-DISTRIBUTIONS = {"sklearnex": "scikit-learn-intelex", "daal4py": "scikit-learn-intelex"}
+DISTRIBUTIONS = {"sklearnex": "scikit-learn-intelex", "daal4py": "scikit-learn-intelex", "dbscan": "dbscan"}
 
 
 def describe(name: str) -> str:

@@ -10,12 +10,12 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
 
-from bench.quality import SCORED_ROWS, Array, read
+from bench.quality import SCORED_ROWS, Array
 
 ITERATIONS = 20
 WARM_UP_ROWS = 1000
@@ -81,6 +81,21 @@ def gnb_predict_sklearn(data: Data) -> Prepared:
     return lambda: model.predict(data["samples"]), lambda predicted: predicted
 
 
+def dbscan_pargeo(data: Data) -> Prepared:
+    from dbscan import DBSCAN
+
+    samples, eps, min_samples = (
+        data["samples"].astype("float64"),
+        data["eps"].item(),
+        data["min_samples"].item(),
+    )
+    return lambda: DBSCAN(samples, eps=eps, min_samples=min_samples), lambda result: result[0]
+
+
+def sort_numpy(data: Data) -> Prepared:
+    return lambda: np.sort(data["samples"]), lambda keys: keys
+
+
 # job -> the module that a Python must have -> how to prepare the call
 PEERS: dict[str, dict[str, Callable[[Data], Prepared]]] = {
     "lloyd": {
@@ -91,13 +106,16 @@ PEERS: dict[str, dict[str, Callable[[Data], Prepared]]] = {
     "seed": {"sklearn": seed_sklearn, "daal4py": seed_onedal},
     "gnb-fit": {"sklearn": gnb_fit_sklearn, "mlpack": gnb_fit_mlpack},
     "gnb-predict": {"sklearn": gnb_predict_sklearn},
+    "dbscan": {"dbscan": dbscan_pargeo},
+    "sort": {"numpy": sort_numpy},
 }
 
 
 def main(job: str, module: str, data_path: str, answer_path: str) -> None:
     warnings.simplefilter("ignore")
     prepare = PEERS[job][module]
-    data = {name: read(Path(data_path), name) for name in ("samples", "labels", "init")}
+    with h5py.File(data_path) as file:
+        data = {name: values[:] for name, values in file.items()}
     warm_up, _ = prepare({name: values[:WARM_UP_ROWS] for name, values in data.items()})
     warm_up()
 

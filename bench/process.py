@@ -32,7 +32,7 @@ def others_cpu_seconds() -> float:
 def run(*words: object, threads: int) -> Finished:
     """GNU time takes the peak, because a child of this process would inherit this process's peak."""
     command = [str(word) for word in words]
-    pools = {f"{pool}_NUM_THREADS": str(threads) for pool in ("OMP", "OPENBLAS", "MKL")}
+    pools = {f"{pool}_NUM_THREADS": str(threads) for pool in ("OMP", "OPENBLAS", "MKL", "PARLAY")}
     others, start = others_cpu_seconds(), time.perf_counter()
     done = subprocess.run(
         ["time", "--format", "\n%M", *command],

@@ -31,3 +31,17 @@ def mean_inertia(data: Path, centres: Array) -> float:
 def error_rate(data: Path, predicted: Array) -> float:
     """The share of the leading rows that are labelled wrongly."""
     return float(np.mean(predicted.ravel()[:SCORED_ROWS] != read(data, "labels", SCORED_ROWS)))
+
+
+def census(labels: Array) -> Array:
+    """The numbers of clusters and of noise points."""
+    return np.array([len(np.unique(labels[labels >= 0])), np.count_nonzero(labels < 0)])
+
+
+def census_error(data: Path, labels: Array) -> float:
+    """By how many clusters and noise points the labels are off; NaN if the right numbers are unknown."""
+    return float(np.abs(census(labels) - read(data, "census")).sum())
+
+
+def misplaced_keys(data: Path, keys: Array) -> float:
+    return float(np.count_nonzero(keys != np.sort(read(data, "samples"))))

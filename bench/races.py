@@ -8,11 +8,24 @@ from pathlib import Path
 from bench import contestants
 from bench.contestants import Run, Venue, peer_call, peer_name, peer_script
 from bench.peers import PEERS
-from bench.quality import Array, error_rate, mean_inertia
-from bench.workloads import GNB, KMEANS_LOW, KMEANS_MID, KMEANS_WIDE, Mixture
+from bench.process import CommandError
+from bench.quality import Array, census_error, error_rate, mean_inertia, misplaced_keys
+from bench.workloads import (
+    DBSCAN_2D,
+    DBSCAN_3D,
+    DBSCAN_8D,
+    GNB,
+    KMEANS_LOW,
+    KMEANS_MID,
+    KMEANS_WIDE,
+    SORT_F64,
+    SORT_U64,
+    Workload,
+)
 
 Runner = Callable[[Venue], Run]
 Peers = Callable[[Path], Iterator[tuple[str, Runner]]]  # each module, and how a given Python runs it
+MemoryLimit = Callable[[int, int], float]  # in bytes, from those of the samples and of the peer's peak
 
 HOPELESS = 3  # a peer that is this many times as slow as the fastest sits out the later rounds
 
@@ -32,6 +45,7 @@ class Job:
     peers: Peers
     loss: Callable[[Path, Array], float]
     tolerance: float = 0.001  # the share by which juml's loss may exceed the peer's
+    is_exact: bool = False  # juml's loss must be 0, whatever the peer's
 
 
 LLOYD = Job("fit", contestants.juml_lloyd, calls("lloyd"), mean_inertia)
@@ -40,13 +54,27 @@ WHOLE_KMEANS = Job("command", contestants.juml_whole_kmeans, script("kmeans"), m
 GNB_FIT = Job("fit", contestants.juml_gnb_fit, calls("gnb-fit"), error_rate)
 GNB_PREDICT = Job("predict", contestants.juml_gnb_predict, calls("gnb-predict"), error_rate)
 WHOLE_GNB = Job("command", contestants.juml_whole_gnb, script("gnb"), error_rate)
+DBSCAN = Job("fit", contestants.juml_dbscan, calls("dbscan"), census_error, is_exact=True)
+SORT = Job("sort", contestants.juml_sort, calls("sort"), misplaced_keys, is_exact=True)
+
+
+def times_the_data(factor: float) -> MemoryLimit:
+    return lambda data, _: factor * data + 60e6
+
+
+def times_the_peer(factor: float) -> MemoryLimit:
+    return lambda _, peer: factor * peer
+
+
+USUAL_MEMORY = times_the_data(1.5)
 
 
 @dataclass(frozen=True)
 class Race:
-    workload: Mixture
+    workload: Workload
     job: Job
     target: float  # the fastest peer's time over juml's
+    memory_limit: MemoryLimit = USUAL_MEMORY
 
     @property
     def name(self) -> str:
@@ -64,6 +92,11 @@ RACES = [
     Race(GNB, GNB_FIT, 2),
     Race(GNB, GNB_PREDICT, 30),
     Race(GNB, WHOLE_GNB, 4),
+    Race(DBSCAN_2D, DBSCAN, 3, times_the_peer(0.25)),
+    Race(DBSCAN_3D, DBSCAN, 3, times_the_peer(0.25)),
+    Race(DBSCAN_8D, DBSCAN, 2, times_the_peer(1)),
+    Race(SORT_F64, SORT, 1.5, times_the_data(2)),
+    Race(SORT_U64, SORT, 2, times_the_data(2)),
 ]
 
 
@@ -78,6 +111,10 @@ class Entry:
     def best(self) -> Run:
         return min(self.runs, key=lambda run: run.seconds)
 
+    @property
+    def peak_bytes(self) -> int:
+        return max(run.finished.peak_bytes for run in self.runs)
+
 
 def hold(race: Race, venue: Venue, pythons: list[Path], rounds: int) -> tuple[Entry, list[Entry]]:
     """Gives juml's entry and the peers', fastest first. All take turns, since a machine's speed drifts."""
@@ -88,6 +125,8 @@ def hold(race: Race, venue: Venue, pythons: list[Path], rounds: int) -> tuple[En
         for module, runner in race.job.peers(python)
         if (name := peer_name(python, module))
     ]
+    if not peers:
+        raise CommandError(f"no peer of {race.name} is installed; see tools/requirements-bench.txt")
     contenders = peers
     for _ in range(rounds):
         for entry in juml, *contenders:

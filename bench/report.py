@@ -1,7 +1,9 @@
 """The figures of a race, and the table of all beside their targets."""
 
+import math
 from dataclasses import dataclass
 
+from bench import growth
 from bench.races import Entry, Race
 
 MB = 1e6
@@ -21,21 +23,21 @@ class Result:
         return self.peer.best.seconds / self.juml.best.seconds
 
     @property
-    def peak_bytes(self) -> int:
-        return max(run.finished.peak_bytes for run in self.juml.runs)
-
-    @property
     def memory_limit(self) -> float:
-        return 1.5 * self.data_bytes + 60 * MB
+        return self.race.memory_limit(self.data_bytes, self.peer.peak_bytes)
 
     @property
-    def misses(self) -> list[str]:
+    def verdict(self) -> str:
+        job = self.race.job
+        is_unknown = job.is_exact and math.isnan(self.juml.loss)
+        most_loss = 0 if job.is_exact else self.peer.loss * (1 + job.tolerance)
         met = {
             "speed": self.ratio >= self.race.target,
-            "quality": self.juml.loss <= self.peer.loss * (1 + self.race.job.tolerance),
-            "memory": self.peak_bytes <= self.memory_limit,
+            "quality": self.juml.loss <= most_loss or is_unknown,
+            "memory": self.juml.peak_bytes <= self.memory_limit,
         }
-        return [aim for aim, is_met in met.items() if not is_met]
+        misses = ", ".join(aim for aim, is_met in met.items() if not is_met)
+        return (f"MISSED {misses}" if misses else "met") + ("; answer unchecked" if is_unknown else "")
 
 
 def print_entries(race: Race, entries: list[Entry]) -> None:
@@ -54,9 +56,9 @@ def cells(result: Result) -> list[str]:
         f"{result.peer.best.seconds:.3f}",
         f"{result.ratio:.1f}x",
         f"{result.race.target:g}x",
-        f"{result.peak_bytes / MB:.0f}",
+        f"{result.juml.peak_bytes / MB:.0f}",
         f"{result.memory_limit / MB:.0f}",
-        "MISSED " + ", ".join(result.misses) if result.misses else "met",
+        result.verdict,
         result.peer.name,
     ]
 
@@ -69,6 +71,14 @@ def print_table(results: list[Result]) -> None:
     rows.insert(1, ["-" * width for width in widths])
     for row in rows:
         print("|", " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)), "|")
+
+
+def print_growth(small: float, large: float) -> None:
+    verdict = "met" if large <= growth.MOST_SLOWDOWN * small else "MISSED"
+    print(
+        f"{growth.NAME}: {growth.FACTOR} times the points take {large / small:.1f} times as long "
+        f"({small:.3f} s, {large:.3f} s), target {growth.MOST_SLOWDOWN}: {verdict}"
+    )
 
 
 def print_start_up(seconds: float) -> None:

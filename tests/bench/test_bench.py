@@ -6,12 +6,15 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("race", ["kmeans-low/command", "gnb/predict"])
-def test_a_tiny_race_ends_at_equal_quality(juml, race):
+@pytest.mark.parametrize(
+    ("race", "peer"),
+    [("kmeans-low/command", "sklearn"), ("gnb/predict", "sklearn"), ("sort-u64/sort", "numpy")],
+)
+def test_a_tiny_race_ends_at_equal_quality(juml, race, peer):
     command = [sys.executable, "-m", "bench", race, "--scale", 0.001, "--rounds", 1, "--juml", juml.binary]
     lines = juml.run(command, cwd=Path(__file__).parents[2]).stdout.splitlines()
     ours, theirs = (float(line.split("loss")[1].split()[0]) for line in lines if " loss " in line)
     assert ours == pytest.approx(theirs, rel=1e-3)
     (row,) = (line for line in lines if line.startswith(f"| {race}"))
-    assert "sklearn" in row
+    assert peer in row
     assert "quality" not in row
