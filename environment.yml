@@ -20,6 +20,8 @@ dependencies:
   - openmpi
   - hdf5=*=mpi_openmpi*
   - zlib
+  - libpng
+  - laszip
   - jansson
   - cmocka
   - python>=3.11

@@ -1,12 +1,12 @@
 #!/bin/sh
-# Installs what is missing for one job, from Debian's packages and into .venv, and says so first.
+# Installs what is missing for one job, from Debian's packages and into .venv and .laszip, and says so first.
 # Usage: tools/setup.sh build|test|lint|bench
 # shellcheck disable=SC2086  # the lists of packages are meant to be split
 set -eu
 cd "$(dirname "$0")/.."
 
 build="build-essential cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libcsv-dev
-       zlib1g-dev libjansson-dev libcmocka-dev ocl-icd-opencl-dev"
+       zlib1g-dev libpng-dev libjansson-dev libcmocka-dev ocl-icd-opencl-dev"
 opencl="pocl-opencl-icd"
 
 job=${1:-}
@@ -64,6 +64,20 @@ add_libcsv_to_conda() {
     rm -r "$folder"
 }
 
+# Debian 12 has no LASzip. All but LAZ files works without it, so a failure here stops nothing.
+fetch_laszip() {
+    [ ! -e .laszip/lib/liblaszip.so ] && [ ! -e "${CONDA_PREFIX:-/nowhere}/lib/liblaszip.so" ] || return 0
+    ! PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'liblaszip\.so' || return 0
+    for conda in micromamba mamba conda; do
+        has $conda || continue
+        echo "juml will install conda-forge's LASzip in .laszip"
+        rm -rf .laszip
+        $conda create --yes --quiet --prefix "$PWD/.laszip" --override-channels --channel conda-forge --no-deps \
+            'laszip=3.4' >/dev/null && return 0
+    done
+    echo "LAZ files will need LASzip, which juml could not fetch; see docs/point-clouds.md."
+}
+
 # A copy of the list in .venv records that it has been installed.
 install_python_packages() {
     list=tools/requirements-$job.txt
@@ -81,4 +95,5 @@ elif has apt-get; then
 else
     echo "This is not Debian or Ubuntu, so juml relies on your own equivalents of:" $packages
 fi
+fetch_laszip
 [ "$job" = build ] || install_python_packages

@@ -14,7 +14,7 @@ typedef struct juml_open_options {
     const char *feature_axis; /* arrays: the axis of the features, such as "2", "-1" or "none"; the others
                                  count samples */
     const char *exclude;      /* names that are not chosen by default, with commas between: the labels, say */
-    const char *prefer;       /* tables: the columns to choose by default, if the table has them all */
+    const char *prefer;       /* tables, clouds: the columns to choose by default, if it has them all */
     juml_header header;       /* tables: whether a line names the columns */
     char separator;           /* tables: what stands between cells; 0 detects it */
     char decimal;             /* tables: '.' or ','; 0 detects it */
@@ -25,8 +25,9 @@ typedef struct juml_open_options {
         sizeof(juml_open_options), NULL, NULL, NULL, JUML_HEADER_DETECT, 0, 0 \
     }
 
-/* COLLECTIVE. Opens the HDF5 datasets or table columns in `names`, with commas between. NULL takes the only
- * choice that makes sense, or fails with a list. Numeric arrays are read when first used, and text at once.
+/* COLLECTIVE. Opens the HDF5 datasets, table columns or point attributes in `names`, with commas between.
+ * NULL takes the only choice that makes sense, or fails with a list. Numeric arrays are read when first used,
+ * and text at once.
  */
 JUML_API juml_status juml_dataset_open(juml_context *context, const char *path, const char *names,
                                        juml_dataset **dataset);
@@ -51,5 +52,36 @@ JUML_API juml_status juml_estimator_check_save(juml_context *context, const char
 
 /* COLLECTIVE. Whether the file claims to be a saved model. */
 JUML_API juml_status juml_file_is_model(juml_context *context, const char *path, bool *is_model);
+
+/* --- Point clouds. juml_dataset_open() reads one too; a handle is for several paths, and for writing. --- */
+
+typedef struct juml_cloud juml_cloud;
+
+/* COLLECTIVE. Takes LAS and LAZ files, and folders of them, as the tiles of one cloud. Its points are in the
+ * order of the paths, and within a folder in the byte order of the names. */
+JUML_API juml_status juml_cloud_open(juml_context *context, const char *const *paths, int64_t count,
+                                     juml_cloud **cloud);
+JUML_API void juml_cloud_destroy(juml_cloud *cloud);
+
+/* COLLECTIVE. Opens attributes, with commas between; NULL takes x, y and z. `options` may be NULL. The
+ * dataset may outlive the cloud. Open all before using any, since one pass over the files can then serve
+ * several. */
+JUML_API juml_status juml_cloud_dataset(juml_cloud *cloud, const char *names,
+                                        const juml_open_options *options, juml_dataset **dataset);
+
+/* COLLECTIVE. Writes the cloud again with the one column of `values` as the extra dimension `name`, or as it
+ * is if both are NULL. `path` ends in .las or .laz, or is a folder that gets a file for each tile. It is
+ * always a folder if the cloud was opened from one, or from several paths. */
+JUML_API juml_status juml_cloud_save(juml_cloud *cloud, juml_dataset *values, const char *path,
+                                     const char *name);
+
+/* COLLECTIVE. Draws the first two columns of `points` from above as a PNG file, in a colour for each label
+ * and in grey for negative ones. A third column says which point lies on top. */
+JUML_API juml_status juml_picture_save(juml_dataset *points, juml_dataset *labels, const char *path);
+
+/* COLLECTIVE. These are like juml_dataset_check_save(). */
+JUML_API juml_status juml_cloud_check_save(juml_cloud *cloud, const char *path, const char *name,
+                                           bool *replaces);
+JUML_API juml_status juml_picture_check_save(juml_context *context, const char *path, bool *replaces);
 
 #endif

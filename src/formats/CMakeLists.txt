@@ -1,12 +1,21 @@
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C GLOBAL)
 find_package(ZLIB REQUIRED GLOBAL)
+find_package(PNG 1.6 REQUIRED GLOBAL)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
-set(format_libraries HDF5::HDF5 ZLIB::ZLIB ${CSV_LIBRARY})
+set(format_libraries HDF5::HDF5 ZLIB::ZLIB PNG::PNG ${CSV_LIBRARY})
 set(format_libraries ${format_libraries} PARENT_SCOPE)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(juml_formats OBJECT ${sources})
 target_include_directories(juml_formats SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(juml_formats PRIVATE juml_internal ${format_libraries})
+target_compile_definitions(juml_formats PRIVATE JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
+
+# LASzip is loaded on first use. The copy that tools/setup.sh fetched goes where the library looks first.
+file(GLOB laszip CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/.laszip/lib/liblaszip.so)
+if(laszip)
+    configure_file(${laszip} ${PROJECT_BINARY_DIR}/lib/juml/liblaszip.so COPYONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/lib/juml/liblaszip.so DESTINATION ${CMAKE_INSTALL_LIBDIR}/juml)
+endif()

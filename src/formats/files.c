@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* In the order in which they are asked to recognise a file. */
-static const juml_format_entry *const formats[] = {&juml_hdf5_format, &juml_table_format};
+static const juml_format_entry *const formats[] = {&juml_hdf5_format, &juml_las_format, &juml_table_format};
 
 juml_status juml_check_readable(const char *path)
 {
@@ -31,6 +31,12 @@ juml_status juml_check_readable(const char *path)
     return JUML_OK;
 }
 
+bool juml_is_folder(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
 bool juml_has_ending(const char *path, const char *endings)
 {
     const size_t path_length = strlen(path);
@@ -43,16 +49,39 @@ bool juml_has_ending(const char *path, const char *endings)
     return false;
 }
 
+juml_status juml_complete_options(const juml_open_options *options, juml_open_options *complete)
+{
+    *complete = (juml_open_options)JUML_OPEN_DEFAULTS;
+    if (options && (options->size < sizeof options->size || options->size > sizeof *complete))
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "the options have an unknown size; start from this library's JUML_OPEN_DEFAULTS");
+    if (options)
+        memcpy(complete, options, options->size);
+    return JUML_OK;
+}
+
+static const juml_format_entry *recognise(const char *path)
+{
+    int i = 0;
+    while (i < JUML_LENGTH(formats) - 1 && !formats[i]->recognises(path))
+        i++;
+    return formats[i];
+}
+
 static juml_status open_source(juml_context *context, const char *path, const juml_names *names,
                                const juml_open_options *options, juml_source **source)
 {
-    JUML_TRY(juml_check_readable(path));
-    int format = 0;
-    while (formats[format]->recognises && !formats[format]->recognises(path))
-        format++;
-    JUML_TRY(
-        juml_comm_require_same(&context->comm, juml_names_hash((uint64_t)format, names), "what to open"));
-    JUML_TRY(formats[format]->open(context, path, names, options, source));
+    juml_open_options complete;
+    JUML_TRY(juml_complete_options(options, &complete));
+    const juml_format_entry *format = &juml_las_format; /* a folder holds tiles */
+    if (!juml_is_folder(path)) {
+        JUML_TRY(juml_check_readable(path));
+        format = recognise(path);
+    }
+    JUML_TRY(juml_comm_require_same(&context->comm,
+                                    juml_names_hash(juml_hash_text(JUML_HASH_START, format->endings), names),
+                                    "what to open"));
+    JUML_TRY(format->open(context, path, names, &complete, source));
     return juml_source_check(*source);
 }
 
@@ -61,21 +90,12 @@ juml_status juml_dataset_open_with(juml_context *context, const char *path, cons
 {
     if (!context || !path)
         return juml_source_deliver(context, juml_null_argument(__func__), NULL, dataset);
-    juml_open_options complete = JUML_OPEN_DEFAULTS;
-    if (options && (options->size < sizeof options->size || options->size > sizeof complete))
-        return juml_source_deliver(context,
-                                   juml_fail(JUML_ERROR_ARGUMENT, "the options have an unknown size; start "
-                                                                  "from this library's JUML_OPEN_DEFAULTS"),
-                                   NULL, dataset);
-    if (options)
-        memcpy(&complete, options, options->size);
-
     const juml_phase previous = juml_context_enter(context, JUML_PHASE_READ);
     juml_names list = {0};
     juml_source *source = NULL;
     juml_status status = names && *names ? juml_names_split(&list, names, ',') : JUML_OK;
     if (status == JUML_OK)
-        status = open_source(context, path, &list, &complete, &source);
+        status = open_source(context, path, &list, options, &source);
     juml_names_clear(&list);
     status = juml_source_deliver(context, status, source, dataset);
     juml_context_enter(context, previous);
@@ -94,8 +114,15 @@ static juml_status choose_writer(juml_context *context, const char *path, const 
         juml_comm_require_same(&context->comm, juml_hash_text(JUML_HASH_START, path), "the file to write"));
     for (int i = 0; i < JUML_LENGTH(formats); i++) {
         *format = formats[i];
-        if (juml_has_ending(path, formats[i]->endings))
-            return JUML_OK;
+        if (!juml_has_ending(path, formats[i]->endings))
+            continue;
+        if (!formats[i]->save)
+            return juml_fail(
+                JUML_ERROR_ARGUMENT,
+                "cannot write %s: a LAS or LAZ file is only written as a copy of those that were "
+                "read, with one number added to each point; choose a table or HDF5",
+                path);
+        return JUML_OK;
     }
     return juml_fail(JUML_ERROR_ARGUMENT, "cannot tell a format from the name %s; end it in one of %s %s",
                      path, juml_hdf5_format.endings, juml_table_format.endings);

@@ -101,7 +101,7 @@ juml_status juml_draft_write(juml_draft *draft, int64_t offset, const void *byte
 }
 
 /* A network file system may report a full disk only now. */
-static juml_status close_draft(juml_draft *draft, juml_status status)
+juml_status juml_draft_close(juml_draft *draft, juml_status status)
 {
     if (draft->descriptor < 0)
         return status;
@@ -124,7 +124,7 @@ static void discard(const juml_comm *comm, const juml_draft *draft)
 
 juml_status juml_draft_end(const juml_comm *comm, juml_draft *draft, juml_status status)
 {
-    status = juml_comm_agree(comm, close_draft(draft, status));
+    status = juml_comm_agree(comm, juml_draft_close(draft, status));
     if (comm->rank == 0 && status == JUML_OK && rename(draft->path, draft->target) != 0)
         status = cannot_write(draft, errno);
     status = juml_comm_agree(comm, status);
@@ -139,7 +139,7 @@ juml_status juml_draft_check(const juml_comm *comm, const char *path, bool *exis
     juml_status status = juml_draft_begin(comm, path, &draft);
     if (status == JUML_OK)
         status = open_draft(&draft);
-    status = juml_comm_agree(comm, close_draft(&draft, status));
+    status = juml_comm_agree(comm, juml_draft_close(&draft, status));
     discard(comm, &draft);
     JUML_TRY(status);
     *exists = access(path, F_OK) == 0;

@@ -30,6 +30,9 @@ juml_status juml_draft_reserve(juml_draft *draft, int64_t size);
 /* Local. */
 juml_status juml_draft_write(juml_draft *draft, int64_t offset, const void *bytes, int64_t size);
 
+/* Local. Ends this rank's writing, and passes on `status` or a failure to sync. */
+juml_status juml_draft_close(juml_draft *draft, juml_status status);
+
 /* COLLECTIVE. Agrees on `status`; the draft then takes the target's place, or is removed. */
 juml_status juml_draft_end(const juml_comm *comm, juml_draft *draft, juml_status status);
 

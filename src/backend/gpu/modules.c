@@ -3,6 +3,7 @@
 #include "backend/gpu/gpu.h"
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/own_folder.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -15,20 +16,10 @@
 
 static gpu_module opencl = {.backend = JUML_BACKEND_OPENCL}, cuda = {.backend = JUML_BACKEND_CUDA};
 
-/* The folder that holds this code: the shared library's, or else the program's. */
-static void find_own_folder(char *folder)
-{
-    Dl_info info;
-    const bool shared = dladdr(&opencl, &info) && strstr(info.dli_fname, "libjuml.so");
-    if (!realpath(shared ? info.dli_fname : "/proc/self/exe", folder))
-        memcpy(folder, "/", sizeof "/");
-    *strrchr(folder, '/') = '\0';
-}
-
 static juml_status find_module(const char *name, char *path, size_t size)
 {
     char own[PATH_MAX];
-    find_own_folder(own);
+    juml_find_own_folder(own);
     const char *chosen = secure_getenv("JUML_MODULE_PATH");
     const bool is_chosen = chosen && *chosen;
     const char *const folders[] = {"/juml", "/../" JUML_LIBRARY_FOLDER "/juml", "/../lib/juml"};
