@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 /* --- Splitting --- */
@@ -35,6 +36,16 @@ static bool starts_with_folder(const char *text, size_t length)
     return look_at(text, length, &facts) && S_ISDIR(facts.st_mode);
 }
 
+bool is_folder(const char *path)
+{
+    return *path && starts_with_folder(path, strlen(path));
+}
+
+bool has_ending(const char *path, const char *ending)
+{
+    return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
 /* A dot, a letter, and more letters or digits; so not the fraction in "12.5:1.csv". */
 static bool follows_ending(const char *text, size_t place)
 {
@@ -55,7 +66,7 @@ juml_status address_of_output(const char *text, address *output)
     for (size_t place = strlen(text); place-- > 0;) {
         if (text[place] == '/' && starts_with_folder(text, place))
             break;
-        if (text[place] == ':' && follows_ending(text, place))
+        if (text[place] == ':' && (follows_ending(text, place) || (place > 0 && text[place - 1] == '/')))
             return split(text, place, output);
     }
     return split(text, strlen(text), output);
@@ -65,6 +76,9 @@ juml_status address_of_input(const char *text, address *input)
 {
     for (size_t place = strlen(text); place > 0; place--)
         if ((text[place] == ':' || text[place] == '\0') && starts_with_file(text, place))
+            return split(text, place, input);
+    for (size_t place = strlen(text); place > 0; place--)
+        if ((text[place] == ':' || text[place] == '\0') && starts_with_folder(text, place))
             return split(text, place, input);
     return address_of_output(text, input);
 }
@@ -79,9 +93,18 @@ static bool same_node(const char *a, size_t a_length, const char *b, size_t b_le
            first.st_ino == second.st_ino;
 }
 
-static size_t folder_length(const char *path)
+/* Without slashes at the end. */
+static size_t bare_length(const char *path)
 {
-    const char *slash = strrchr(path, '/');
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return length;
+}
+
+size_t folder_length(const char *path)
+{
+    const char *slash = memrchr(path, '/', bare_length(path));
     return slash ? (size_t)(slash - path) + 1 : 0;
 }
 
@@ -89,8 +112,12 @@ bool same_file(const char *a, const char *b)
 {
     const size_t a_folder = folder_length(a);
     const size_t b_folder = folder_length(b);
-    return same_node(a, strlen(a), b, strlen(b)) ||
-           (strcmp(a + a_folder, b + b_folder) == 0 && same_node(a, a_folder, b, b_folder));
+    const size_t a_length = bare_length(a);
+    const size_t b_length = bare_length(b);
+    return same_node(a, a_length, b, b_length) ||
+           (a_length - a_folder == b_length - b_folder &&
+            memcmp(a + a_folder, b + b_folder, a_length - a_folder) == 0 &&
+            same_node(a, a_folder, b, b_folder));
 }
 
 /* Moves past slashes and "." steps, and returns the length of the next step; 0 at the end of the name. */

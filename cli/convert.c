@@ -10,11 +10,16 @@ static juml_status convert(job *self)
     JUML_TRY(outputs_check(self, "data"));
     JUML_TRY(inputs_open(self));
 
-    int64_t rows = 0;
-    JUML_TRY(juml_dataset_count(self->inputs->dataset, &rows));
+    const bool copies_cloud =
+        self->outputs[OUTPUT_RESULT].is_cloud; /* from file to file, holding none of it */
+    int64_t rows = juml_dataset_rows(self->inputs->dataset);
+    if (!copies_cloud)
+        JUML_TRY(juml_dataset_count(self->inputs->dataset, &rows));
     report_samples(self, rows);
-    self->outputs[OUTPUT_RESULT].dataset = self->inputs->dataset;
-    self->inputs->dataset = NULL;
+    if (!copies_cloud) {
+        self->outputs[OUTPUT_RESULT].dataset = self->inputs->dataset;
+        self->inputs->dataset = NULL;
+    }
     return outputs_write(self);
 }
 

@@ -6,8 +6,9 @@
 enum { TERM_WIDTH = 30, LINE_WIDTH = 100, LONGEST_ENTRY = 512 };
 
 static const char about_data[] =
-    "DATA is PATH[:NAMES]: datasets of an HDF5 file (scene.h5:train/samples) or columns of a table\n"
-    "(plots.csv:height,width). The names may be left out where only one choice makes sense.\n";
+    "DATA is PATH[:NAMES]: datasets of an HDF5 file (scene.h5:train/samples), columns of a table\n"
+    "(plots.csv:height,width), or attributes of a LAS or LAZ file or a folder of them (tiles:x,y,z).\n"
+    "The names may be left out where only one choice makes sense.\n";
 
 /* A term, and beside it a description that is broken between words. */
 static void print_entry(const char *term, const char *description)

@@ -4,7 +4,8 @@
 
 #include "job.h"
 
-/* Lists the samples, labels, weights and conditions. No file is opened. */
+/* COLLECTIVE. Lists the samples, labels, weights and conditions. It reads nothing but the headers of a cloud.
+ */
 juml_status inputs_list(job *self);
 
 /* Adds the DATA that holds a parameter's numbers, at the end of the list. */

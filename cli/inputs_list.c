@@ -1,6 +1,7 @@
 /* Decides which file and which names each DATA means. */
 #include "inputs.h"
 
+#include "clouds.h"
 #include "pool.h"
 
 #include <string.h>
@@ -103,7 +104,7 @@ juml_status inputs_list(job *self)
     const word_list *conditions = &self->arguments.values[FLAG_WHERE];
     for (int i = 0; i < conditions->count; i++)
         JUML_TRY(list_condition(self, conditions->items[i]));
-    return JUML_OK;
+    return clouds_open(self, row_parts(self));
 }
 
 juml_status inputs_list_parameter(job *self, const char *parameter, const char *text)

@@ -1,6 +1,7 @@
 /* Opens the listed inputs, joins their parts and makes the views that the flags ask for. */
 #include "inputs.h"
 
+#include "clouds.h"
 #include "outputs.h"
 #include "pool.h"
 
@@ -57,16 +58,29 @@ static juml_status learn_names(address *opened, const juml_dataset *dataset)
     return pool_copy(name + length + 1, strlen(name + length + 1), &opened->names);
 }
 
+static juml_status explain_guess(const part *piece, juml_status status)
+{
+    if (status != JUML_OK && piece->is_guess && strchr(piece->address.names, '.'))
+        return juml_fail(status, "there is no file %s, and %s", piece->address.names, juml_last_error());
+    return status;
+}
+
 static juml_status open_part(job *self, part *piece, const juml_open_options *how, juml_dataset **dataset)
 {
     address *place = &piece->address;
-    const juml_status status = juml_dataset_open_with(self->context, place->path, place->names, how, dataset);
-    if (status != JUML_OK && piece->is_guess && strchr(place->names, '.'))
-        return juml_fail(status, "there is no file %s, and %s", place->names, juml_last_error());
-    JUML_TRY(status);
+    JUML_TRY(
+        explain_guess(piece, juml_dataset_open_with(self->context, place->path, place->names, how, dataset)));
     piece->rows = juml_dataset_rows(*dataset);
     JUML_TRY(learn_names(place, *dataset));
     return outputs_spare(self, place);
+}
+
+static juml_status count_rows(job *self, part *piece)
+{
+    juml_dataset *dataset = NULL;
+    const juml_status status = piece->rows < 0 ? open_part(self, piece, NULL, &dataset) : JUML_OK;
+    juml_dataset_destroy(dataset);
+    return status;
 }
 
 /* Where the samples are the cells of a grid, an array on that grid has a value, or a one-hot row, per cell.
@@ -76,6 +90,8 @@ static juml_status open_per_row(job *self, input *list, int index, juml_dataset 
     part *piece = &list->parts[index];
     const input *samples = self->inputs;
     const bool by_part = list->count > 1 && list->count == samples->count && !stacks(self);
+    if (by_part)
+        JUML_TRY(count_rows(self, &samples->parts[index]));
     const int64_t rows = by_part ? samples->parts[index].rows : juml_dataset_rows(samples->dataset);
     juml_open_options how = self->options.tables;
     JUML_TRY(open_part(self, piece, &how, dataset));
@@ -113,8 +129,21 @@ static juml_status open_parts(job *self, input *list, juml_dataset **datasets)
     return JUML_OK;
 }
 
+static juml_status open_in_cloud(job *self, input *list)
+{
+    const address *first = &list->parts[0].address;
+    juml_open_options how = self->options.tables;
+    JUML_TRY(names_to_prefer(self, &how.prefer));
+    JUML_TRY(names_to_exclude(self, first->path, &how.exclude));
+    for (int i = 0; i < list->count; i++)
+        list->parts[i].rows = -1;
+    return explain_guess(list->parts, juml_cloud_dataset(self->cloud, first->names, &how, &list->dataset));
+}
+
 static juml_status open_input(job *self, input *list)
 {
+    if (clouds_hold(self, list))
+        return open_in_cloud(self, list);
     if (list->count == 1)
         return open_parts(self, list, &list->dataset);
     const juml_join direction =

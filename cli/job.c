@@ -55,6 +55,7 @@ void job_end(job *self)
         juml_dataset_destroy(each->dataset);
     for (int id = 0; id < OUTPUT_COUNT; id++)
         juml_dataset_destroy(self->outputs[id].dataset);
+    juml_cloud_destroy(self->cloud);
     juml_estimator_destroy(self->estimator);
     juml_context_destroy(self->context);
     json_decref(self->report);

@@ -18,7 +18,7 @@ typedef enum role { ROLE_SAMPLES, ROLE_LABELS, ROLE_WEIGHTS, ROLE_CONDITION, ROL
 typedef struct part {
     address address; /* once it is open, with the names that the library chose */
     bool is_guess;   /* a bare word, taken for a name since it is no file */
-    int64_t rows;
+    int64_t rows;    /* -1 if it was opened as part of the cloud */
 } part;
 
 /* The parts that make one dataset. */
@@ -32,11 +32,20 @@ typedef struct input {
 } input;
 
 /* In the order of writing: the largest first, since a full disk should stop the first write. */
-typedef enum output_id { OUTPUT_PROBABILITIES, OUTPUT_RESULT, OUTPUT_MODEL, OUTPUT_COUNT } output_id;
+typedef enum output_id {
+    OUTPUT_PROBABILITIES,
+    OUTPUT_RESULT,
+    OUTPUT_CORE,
+    OUTPUT_SUMMARY,
+    OUTPUT_PICTURE,
+    OUTPUT_MODEL,
+    OUTPUT_COUNT
+} output_id;
 
 typedef struct output {
     address address; /* the path is NULL if the output is not wanted */
     bool is_whole;   /* it takes the whole file, not one dataset of it */
+    bool is_cloud;   /* it is a copy of the job's cloud, and the names are those of a new dimension */
     bool replaces;
     juml_dataset *dataset;
 } output;
@@ -46,7 +55,9 @@ typedef struct job {
     options options;
     juml_context *context;
     juml_estimator *estimator;
-    input *inputs; /* a list that starts with the samples */
+    input *inputs;     /* a list that starts with the samples */
+    juml_cloud *cloud; /* of the samples' first `cloud_paths` parts; NULL if they are no point clouds */
+    int cloud_paths;
     output outputs[OUTPUT_COUNT];
     json_t *report; /* NULL on the ranks that do not print */
 } job;

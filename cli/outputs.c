@@ -1,14 +1,22 @@
 #include "outputs.h"
 
+#include "clouds.h"
+#include "commands.h"
+#include "inputs.h"
 #include "report.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 static const flag_id output_flags[OUTPUT_COUNT] = {
-    [OUTPUT_PROBABILITIES] = FLAG_PROBABILITIES, [OUTPUT_RESULT] = FLAG_OUTPUT, [OUTPUT_MODEL] = FLAG_MODEL};
+    [OUTPUT_PROBABILITIES] = FLAG_PROBABILITIES,
+    [OUTPUT_RESULT] = FLAG_OUTPUT,
+    [OUTPUT_CORE] = FLAG_CORE,
+    [OUTPUT_SUMMARY] = FLAG_SUMMARY,
+    [OUTPUT_PICTURE] = FLAG_PICTURE,
+    [OUTPUT_MODEL] = FLAG_MODEL,
+};
 
 typedef struct output_name {
     char text[PATH_MAX];
@@ -27,12 +35,34 @@ static output_name name_of(const output *target)
 /* Whether saving to this path adds to the file. Where that is in doubt, "no" is the safe answer. */
 static bool is_hdf5(const char *path)
 {
-    static const char *const endings[] = {".h5", ".hdf5", NULL};
-    const char *ending = strrchr(path, '.');
-    for (int i = 0; ending && endings[i]; i++)
-        if (strcasecmp(ending, endings[i]) == 0)
-            return true;
-    return false;
+    return has_ending(path, ".h5") || has_ending(path, ".hdf5");
+}
+
+/* What an output is called as a dimension of a cloud; NULL unless it is one number for each point. */
+static const char *dimension_name(const job *self, output_id id)
+{
+    if (id == OUTPUT_CORE)
+        return "core";
+    if (id != OUTPUT_RESULT || !self->estimator || job_kind(self) == JUML_TRANSFORMER)
+        return NULL;
+    return job_kind(self) == JUML_CLUSTERER ? "cluster" : "label";
+}
+
+static juml_status list_cloud(job *self, output *target, const char *dimension)
+{
+    bool selects = target->address.names || argument(&self->arguments, FLAG_WHERE) ||
+                   self->inputs->count != self->cloud_paths;
+    for (int i = 0; i < self->inputs->count; i++)
+        selects = selects || self->inputs->parts[i].address.names;
+    if (!dimension && selects)
+        return juml_fail(
+            JUML_ERROR_ARGUMENT,
+            "converting to %s copies every point and attribute, so it takes no names, --where or "
+            "--stack",
+            target->address.path);
+    target->is_cloud = true;
+    target->address.names = target->address.names ? target->address.names : dimension;
+    return juml_cloud_check_save(self->cloud, target->address.path, target->address.names, &target->replaces);
 }
 
 static juml_status list_dataset(job *self, output_id id, const char *default_name)
@@ -43,26 +73,29 @@ static juml_status list_dataset(job *self, output_id id, const char *default_nam
         return JUML_OK;
     JUML_TRY(address_of_output(text, &target->address));
     target->is_whole = !is_hdf5(target->address.path);
+    const char *dimension = dimension_name(self, id);
+    if ((dimension || self->arguments.command == &convert_command) && clouds_take(self, target->address.path))
+        return list_cloud(self, target, dimension);
     if (!target->is_whole && !target->address.names)
         target->address.names = default_name;
     return juml_dataset_check_save(self->context, target->address.path, target->address.names,
                                    &target->replaces);
 }
 
-static juml_status list_model(job *self)
+static juml_status list_file(job *self, output_id id,
+                             juml_status (*check)(juml_context *, const char *, bool *))
 {
-    output *target = &self->outputs[OUTPUT_MODEL];
-    *target = (output){.address.path = argument(&self->arguments, FLAG_MODEL), .is_whole = true};
-    return target->address.path
-               ? juml_estimator_check_save(self->context, target->address.path, &target->replaces)
-               : JUML_OK;
+    output *target = &self->outputs[id];
+    *target = (output){.address.path = argument(&self->arguments, output_flags[id]), .is_whole = true};
+    return target->address.path ? check(self->context, target->address.path, &target->replaces) : JUML_OK;
 }
 
 /* --- Checking --- */
 
 static bool is_in(const output *target, const char *path)
 {
-    return target->address.path && path && same_file(target->address.path, path);
+    const char *own = target->address.path;
+    return own && path && (same_file(own, path) || is_tile_of(own, path) || is_tile_of(path, own));
 }
 
 static juml_status refuse_input(const output *target, int id)
@@ -119,7 +152,10 @@ juml_status outputs_check(job *self, const char *result_name)
 {
     JUML_TRY(list_dataset(self, OUTPUT_PROBABILITIES, "probabilities"));
     JUML_TRY(list_dataset(self, OUTPUT_RESULT, result_name));
-    JUML_TRY(list_model(self));
+    JUML_TRY(list_dataset(self, OUTPUT_CORE, "core"));
+    JUML_TRY(list_dataset(self, OUTPUT_SUMMARY, "clusters"));
+    JUML_TRY(list_file(self, OUTPUT_PICTURE, juml_picture_check_save));
+    JUML_TRY(list_file(self, OUTPUT_MODEL, juml_estimator_check_save));
     JUML_TRY(spare_inputs(self));
     JUML_TRY(keep_apart(self));
     for (int id = 0; id < OUTPUT_COUNT; id++)
@@ -134,9 +170,15 @@ juml_status outputs_check(job *self, const char *result_name)
 static juml_status write_one(const job *self, int id)
 {
     const output *target = &self->outputs[id];
-    return id == OUTPUT_MODEL
-               ? juml_estimator_save(self->estimator, target->address.path)
-               : juml_dataset_save(target->dataset, target->address.path, target->address.names);
+    const address *place = &target->address;
+    if (id == OUTPUT_MODEL)
+        return juml_estimator_save(self->estimator, place->path);
+    if (id == OUTPUT_PICTURE)
+        return juml_picture_save(inputs_dataset(self, ROLE_SAMPLES), self->outputs[OUTPUT_RESULT].dataset,
+                                 place->path);
+    if (target->is_cloud)
+        return juml_cloud_save(self->cloud, target->dataset, place->path, place->names);
+    return juml_dataset_save(target->dataset, place->path, place->names);
 }
 
 juml_status outputs_write(job *self)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from cloud_support import write_tile
 
 
 @pytest.fixture(autouse=True)
@@ -8,3 +9,19 @@ def scratch_folder(tmp_path, monkeypatch):
     """Each test runs in a folder of its own, with the bundled data as data/."""
     (tmp_path / "data").symlink_to(Path(__file__).resolve().parents[2] / "data")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def has_laszip(juml, tmp_path_factory):
+    """Where set-up could fetch LASzip, it must work."""
+    if (juml.binary.parents[1] / "lib/juml/liblaszip.so").exists():
+        return True
+    path = tmp_path_factory.mktemp("laszip") / "probe.laz"
+    write_tile(path)
+    return "needs LASzip" not in juml("info", path, check=False).stderr
+
+
+@pytest.fixture
+def laszip(has_laszip):
+    if not has_laszip:
+        pytest.skip("LASzip is not installed")

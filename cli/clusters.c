@@ -1,0 +1,34 @@
+#include "clusters.h"
+
+#include "inputs.h"
+
+bool clusters_wanted(const job *self)
+{
+    return argument(&self->arguments, FLAG_SUMMARY) || argument(&self->arguments, FLAG_PICTURE);
+}
+
+juml_status clusters_check_estimator(const job *self)
+{
+    if (!clusters_wanted(self) || job_kind(self) == JUML_CLUSTERER)
+        return JUML_OK;
+    return juml_fail(JUML_ERROR_ARGUMENT, "%s is about clusters, and %s finds none",
+                     flags[argument(&self->arguments, FLAG_SUMMARY) ? FLAG_SUMMARY : FLAG_PICTURE].name,
+                     juml_algorithm_name(juml_estimator_algorithm(self->estimator)));
+}
+
+juml_status clusters_check_samples(const job *self)
+{
+    const juml_dataset *samples = inputs_dataset(self, ROLE_SAMPLES);
+    if (argument(&self->arguments, FLAG_PICTURE) && juml_dataset_columns(samples) < 2)
+        return juml_fail(JUML_ERROR_DATA, "--picture needs two columns, but %s has one",
+                         juml_dataset_name(samples));
+    return JUML_OK;
+}
+
+juml_status clusters_summarise(job *self)
+{
+    if (!argument(&self->arguments, FLAG_SUMMARY))
+        return JUML_OK;
+    return juml_describe_clusters(inputs_dataset(self, ROLE_SAMPLES), self->outputs[OUTPUT_RESULT].dataset,
+                                  &self->outputs[OUTPUT_SUMMARY].dataset);
+}
