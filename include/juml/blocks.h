@@ -36,6 +36,11 @@ JUML_API juml_status juml_dataset_map(juml_dataset *samples, juml_type type, int
 JUML_API juml_status juml_dataset_rescale(juml_dataset *samples, const double *shift, const double *factor,
                                           juml_dataset **view);
 
+/* COLLECTIVE. A copy of just the rows that a view keeps, and one JUML_INT64 column of their numbers. Each row
+ * stays on its rank. */
+JUML_API juml_status juml_dataset_compact(juml_dataset *view, juml_dataset **rows);
+JUML_API juml_status juml_dataset_row_numbers(juml_dataset *view, juml_dataset **numbers);
+
 /* --- Reproducible sums --- */
 
 /* Sums of finite doubles with no rounding until they are read, so that the order of the terms cannot matter.

@@ -7,6 +7,7 @@
 #define JUML_EXTENSION_H
 
 #include <juml/blocks.h>
+#include <juml/density.h>
 #include <juml/estimator.h>
 #include <juml/memory.h>
 #include <juml/parallel.h>

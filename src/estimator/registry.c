@@ -8,9 +8,9 @@
 
 enum { MAX_ADDED = 256 };
 
-extern const juml_algorithm juml_kmeans, juml_gnb, juml_standard_scaler, juml_minmax_scaler;
+extern const juml_algorithm juml_kmeans, juml_dbscan, juml_gnb, juml_standard_scaler, juml_minmax_scaler;
 
-static const juml_algorithm *const built_in[] = {&juml_kmeans, &juml_gnb, &juml_standard_scaler,
+static const juml_algorithm *const built_in[] = {&juml_kmeans, &juml_dbscan, &juml_gnb, &juml_standard_scaler,
                                                  &juml_minmax_scaler};
 
 static const juml_algorithm *added[MAX_ADDED];

@@ -9,7 +9,8 @@
 static const char *const *short_fit(const char *algorithm)
 {
     static const char *const kmeans[] = {"n_clusters", "4", "max_iter", "4", NULL};
-    return strcmp(algorithm, "kmeans") == 0 ? kmeans : NULL;
+    static const char *const dbscan[] = {"eps", "0.7", "min_samples", "3", "min_cluster_size", "4", NULL};
+    return strcmp(algorithm, "kmeans") == 0 ? kmeans : strcmp(algorithm, "dbscan") == 0 ? dbscan : NULL;
 }
 
 JUML_TEST_ALL(every_algorithm_conforms)

@@ -63,16 +63,11 @@ void juml_count_for_leaf(juml_searcher *searcher, const juml_tree *queries, int3
         juml_visit visit = descent.stack[--descent.pending];
         const double *box = juml_box_of(targets, visit.node);
         visit.points &= needy;
-        const bool is_inside =
-            queries == targets && visit.node <= leaf && leaf < visit.node + targets->nodes[visit.node].size;
-        if (visit.points && !is_inside)
+        if (visit.points && !juml_descent_is_home(&descent, visit.node))
             visit.points &= juml_touch(searcher, &packet, box);
-        if (visit.points && box[targets->columns] - box[0] <= searcher->reach.radius) {
-            const uint32_t covering = visit.points & searcher->tests->cover(&packet, box, &searcher->reach);
-            searcher->work += JUML_NODE_WORK;
-            needy &= ~count_whole(targets, visit.node, covering, needs);
-            visit.points &= ~covering;
-        }
+        const uint32_t covering = visit.points ? visit.points & juml_cover(searcher, &packet, box) : 0;
+        needy &= ~count_whole(targets, visit.node, covering, needs);
+        visit.points &= ~covering;
         if (visit.points && targets->nodes[visit.node].size == 1)
             needy &= ~count_each(searcher, &packet, targets, visit, needs);
         else if (visit.points)

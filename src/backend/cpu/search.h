@@ -45,6 +45,15 @@ static inline uint32_t juml_touch(juml_searcher *searcher, const juml_packet *pa
     return searcher->tests->touch(packet, box, &searcher->reach);
 }
 
+/* A box that is longer than the radius is seldom covered, and is not tried. */
+static inline uint32_t juml_cover(juml_searcher *searcher, const juml_packet *packet, const double *box)
+{
+    if (box[packet->columns] - box[0] > searcher->reach.radius)
+        return 0;
+    searcher->work += JUML_NODE_WORK;
+    return searcher->tests->cover(packet, box, &searcher->reach);
+}
+
 static inline void juml_compare(juml_searcher *searcher, const juml_packet *packet, uint32_t chosen,
                                 const juml_tree *tree, int32_t leaf, uint32_t *neighbours)
 {
@@ -75,6 +84,13 @@ static inline void juml_descent_begin(juml_descent *self, const juml_tree *queri
     self->leaf = leaf;
     self->pending = targets->node_count > 0;
     self->stack[0] = (juml_visit){0, UINT32_MAX};
+}
+
+/* Whether the packet's own leaf is under the node, which it then touches for certain. */
+static inline bool juml_descent_is_home(const juml_descent *self, int32_t node)
+{
+    return self->queries == self->targets && node <= self->leaf &&
+           self->leaf < node + self->targets->nodes[node].size;
 }
 
 /* The nearer child comes next, so that a search can end early. */
