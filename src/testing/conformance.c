@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Enough to be worth several threads, and a prime, so that shares differ. Faults need few. */
-enum { MANY_ROWS = 14009, FEW_ROWS = 61 };
-
 typedef struct job {
     juml_inputs inputs;
     juml_estimator *estimator;
@@ -181,7 +178,7 @@ static void check_failed_fit(const reference *alone, juml_context *context)
 static void check_answers(juml_context *context, const char *algorithm, const char *const *settings,
                           juml_type type)
 {
-    juml_subject subject = juml_subject_make(algorithm, settings, type, MANY_ROWS);
+    juml_subject subject = juml_subject_make(algorithm, settings, type, JUML_MANY_ROWS);
     const reference alone = work_alone(&subject, context);
     check_threads(&alone, context);
     check_partition(&alone, context, growing_shares, "with uneven shares");
@@ -197,7 +194,7 @@ void juml_test_conformance(juml_context *context, const char *algorithm, const c
     check_answers(context, algorithm, settings, JUML_FLOAT64);
     check_answers(context, algorithm, settings, JUML_FLOAT32);
 
-    juml_subject subject = juml_subject_make(algorithm, settings, JUML_FLOAT32, FEW_ROWS);
+    juml_subject subject = juml_subject_make(algorithm, settings, JUML_FLOAT32, JUML_FEW_ROWS);
     juml_conformance_faults(&subject, context);
     juml_subject_free(&subject);
 }

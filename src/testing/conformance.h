@@ -5,6 +5,9 @@
 #include <juml/extension.h>
 #include <juml/test.h>
 
+/* Enough to be worth several threads, and a prime, so that shares differ. Faults need few. */
+enum { JUML_MANY_ROWS = 14009, JUML_FEW_ROWS = 61 };
+
 /* The algorithm under test, and the whole problem, which every rank holds. */
 typedef struct juml_subject {
     const juml_algorithm *algorithm;

@@ -19,7 +19,8 @@ static void *allocate(int64_t count, size_t size)
 }
 
 /* The classes overlap and the values use every bit, so a sum in another order gives another answer. The rows
- * are sorted by class, so most ranks lack some. */
+ * are sorted by class, so most ranks lack some. Few rows lie closer to the middle, so that a radius which
+ * finds neighbours among many rows does among them too. */
 juml_subject juml_subject_make(const char *algorithm, const char *const *settings, juml_type type,
                                int64_t rows)
 {
@@ -28,10 +29,12 @@ juml_subject juml_subject_make(const char *algorithm, const char *const *setting
         juml_test_abort("no algorithm called '%s' is registered", algorithm);
     self.samples = allocate(rows * COLUMNS, juml_type_size(type));
     self.labels = allocate(rows, sizeof *self.labels);
+    const double middle = 2.5;
+    const double spread = rows < 1000 ? 0.25 : 1;
     for (int64_t i = 0; i < rows * COLUMNS; i++) {
         const int32_t class = (int32_t)(i / COLUMNS * CLASSES / rows);
-        const double value =
-            (double)((class + i % COLUMNS) % CLASSES) + 3 * juml_random_real(0, 0, (uint64_t)i) / 0.9;
+        const double offset = (double)((class + i % COLUMNS) % CLASSES) - middle;
+        const double value = middle + spread * (offset + 3 * juml_random_real(0, 0, (uint64_t)i) / 0.9);
         if (type == JUML_FLOAT32)
             ((float *)self.samples)[i] = (float)value;
         else

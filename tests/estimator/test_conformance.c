@@ -1,5 +1,6 @@
 /* Every registered algorithm passes the conformance suite. */
 #include "context/context.h"
+#include "testing/conformance.h"
 
 #include <juml/test.h>
 
@@ -9,7 +10,7 @@
 static const char *const *short_fit(const char *algorithm)
 {
     static const char *const kmeans[] = {"n_clusters", "4", "max_iter", "4", NULL};
-    static const char *const dbscan[] = {"eps", "0.7", "min_samples", "3", "min_cluster_size", "4", NULL};
+    static const char *const dbscan[] = {"eps", "0.47", "min_samples", "4", "min_cluster_size", "4", NULL};
     return strcmp(algorithm, "kmeans") == 0 ? kmeans : strcmp(algorithm, "dbscan") == 0 ? dbscan : NULL;
 }
 
@@ -19,6 +20,30 @@ JUML_TEST_ALL(every_algorithm_conforms)
     for (int i = 0; juml_algorithm_at(i); i++) {
         const char *name = juml_algorithm_name(juml_algorithm_at(i));
         juml_test_conformance(context, name, short_fit(name));
+    }
+}
+
+static int64_t count_in(const juml_estimator *estimator, const char *state)
+{
+    return *(const int64_t *)juml_estimator_state(estimator, state)->values;
+}
+
+/* All noise, or one cluster, would be the same on any ranks whatever the code did. */
+JUML_TEST(dbscan_meets_several_clusters_borders_and_noise_in_the_suite)
+{
+    const int64_t sizes[] = {JUML_MANY_ROWS, JUML_FEW_ROWS};
+    for (int i = 0; i < 2; i++) {
+        juml_subject subject = juml_subject_make("dbscan", short_fit("dbscan"), JUML_FLOAT32, sizes[i]);
+        juml_inputs inputs = {0};
+        juml_estimator *dbscan = NULL;
+        juml_assert_ok(juml_subject_wrap_equally(&subject, context, &inputs));
+        juml_assert_ok(juml_subject_create(&subject, context, &dbscan));
+        juml_assert_ok(juml_fit(dbscan, inputs.samples, NULL));
+        assert_in_range(count_in(dbscan, "n_clusters"), 2, sizes[i]);
+        assert_in_range(count_in(dbscan, "n_noise"), 1, sizes[i] - count_in(dbscan, "n_core") - 1);
+        juml_estimator_destroy(dbscan);
+        juml_inputs_destroy(&inputs);
+        juml_subject_free(&subject);
     }
 }
 

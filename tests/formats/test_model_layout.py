@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.cluster import DBSCAN
 
 SAMPLES = np.array([[0, 5], [2, 7], [10, 1], [12, 2], [20, 9], [24, 4]], float)
 LABELS = np.array([1, 1, 5, 5, 7, 7], "i2")
@@ -19,6 +20,8 @@ def folder(juml, tmp_path_factory):
     fit = ("fit", "gnb", "in.h5:red,green", "--labels", "in.h5:y", "--scale", "standard")
     juml(*fit, "--model", "gnb.h5", cwd=folder)
     juml("fit", "kmeans", "in.h5:red,green", "-k", 2, "--model", "kmeans.h5", cwd=folder)
+    dbscan = ("fit", "dbscan", "in.h5:red,green", "--eps", 3, "--min-samples", 2)
+    juml(*dbscan, "--model", "dbscan.h5", cwd=folder, ranks=3)
     return folder
 
 
@@ -40,6 +43,13 @@ def test_layout(folder):
     with h5py.File(folder / "kmeans.h5") as file:
         assert file["inertia"].shape == ()
         assert file["cluster_centers"].shape == (2, 2)
+    with h5py.File(folder / "dbscan.h5") as file:
+        expected = DBSCAN(eps=3, min_samples=2).fit(SAMPLES)
+        assert_array_equal(file["components"][...], expected.components_, strict=True)
+        assert_array_equal(file["core_sample_indices"][...], expected.core_sample_indices_, strict=True)
+        assert_array_equal(file["component_labels"][...], np.array([0, 0, 1, 1], "i4"), strict=True)
+        assert [file[name][()] for name in ("n_clusters", "n_core", "n_noise")] == [2, 4, 2]
+        assert "labels" not in file
 
 
 def test_case_16_a_replaced_model_predicts_in_a_new_process_what_the_fitted_one_did(juml, folder, tmp_path):
@@ -99,6 +109,10 @@ def absurdly_large(file):
         ("kmeans", stored_outside, "'cluster_centers' is missing"),
         ("kmeans", linked_outside, "'cluster_centers' is missing"),
         ("kmeans", absurdly_large, "'cluster_centers' is missing"),
+        ("dbscan", dataset("components", data=SAMPLES[[1, 0, 2, 3]]), "checksum"),
+        ("dbscan", dataset("component_labels", data=np.array([0, 0, 1, 0], "i4")), "checksum"),
+        ("dbscan", dataset("components", data=SAMPLES[:4], compression="gzip"), "'components' is missing"),
+        ("dbscan", lambda file: file.pop("core_sample_indices"), "'core_sample_indices' is missing"),
     ],
 )
 def test_edited_models_are_refused(juml, folder, tmp_path, model, edit, cause):
@@ -109,6 +123,18 @@ def test_edited_models_are_refused(juml, folder, tmp_path, model, edit, cause):
     assert result.returncode == 1
     [message] = result.stderr.splitlines()
     assert cause in message
+
+
+def test_a_model_cut_short_in_the_last_ranks_share_is_one_error(juml, folder, tmp_path):
+    path = tmp_path / "cut.h5"
+    with h5py.File(folder / "dbscan.h5") as file:
+        end = file["components"].id.get_offset() + file["components"].nbytes
+    path.write_bytes((folder / "dbscan.h5").read_bytes()[: end - 8])
+    output = tmp_path / "out.csv"
+    result = juml("predict", path, f"{folder}/in.h5:red,green", "--output", output, ranks=3, check=False)
+    [message] = result.stderr.splitlines()
+    assert (result.returncode, output.exists()) == (1, False)
+    assert f"the model {path} is damaged" in message
 
 
 def test_parameters_at_their_defaults_may_come_and_go(juml, folder, tmp_path):

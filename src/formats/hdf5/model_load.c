@@ -202,6 +202,8 @@ static juml_status get_share(hid_t dataset, juml_source *source)
 {
     const hsize_t start[] = {(hsize_t)juml_source_first(source), 0};
     const hsize_t count[] = {(hsize_t)juml_source_held(source), (hsize_t)source->schema.columns};
+    if (juml_fault_strikes(JUML_FAULT_READ))
+        return juml_fail(JUML_ERROR_FILE, "cannot read %s: a test asked for this failure", source->name);
     if (count[0] == 0)
         return JUML_OK;
     JUML_SCOPED_ID in_file = H5Dget_space(dataset);
