@@ -20,7 +20,8 @@ const char *__lsan_default_suppressions(void)
     return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libpmix.so\nleak:libevent\n"
            "leak:libmca_\nleak:/mca_\nleak:libhwloc.so\nleak:/hwloc_\nleak:strdup\nleak:vasprintf\n"
            "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n"
-           "leak:libhdf5\n"; /* it loses a header whose checksum is wrong */
+           "leak:liblaszip\nleak:libstdc++\n" /* it loses 72 bytes with each decoder of layers */
+           "leak:libhdf5\n";                  /* it loses a header whose checksum is wrong */
 }
 
 const char *__lsan_default_options(void)

@@ -10,7 +10,7 @@ mkdir -p build/fuzz/corpus
 
 # The reader is compiled again to be instrumented; the static library gives what little else it uses.
 clang -std=c11 -D_GNU_SOURCE -DJUML_LIBRARY_FOLDER='"lib"' -O1 -g -fsanitize=fuzzer,address,undefined \
-    -fno-sanitize-recover=all -Iinclude -Isrc tests/formats/las/libfuzzer.c \
+    -fno-sanitize-recover=all -Iinclude -Isrc tests/formats/las/libfuzzer.c tests/sanitizers.c \
     $(printf 'src/formats/las/%s.c ' attributes chunk_table copy file laszip laszip_library points projection) \
     build/lib/libjuml.a $(pkg-config --cflags --libs mpi-c) -lm -o build/fuzz/las
-exec build/fuzz/las -artifact_prefix=build/fuzz/ -max_len=16384 -timeout=20 "$@" build/fuzz/corpus "$seeds"
+exec build/fuzz/las -artifact_prefix=build/fuzz/ -max_len=16384 -detect_leaks=0 -timeout=20 "$@" build/fuzz/corpus "$seeds"

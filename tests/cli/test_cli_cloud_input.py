@@ -100,6 +100,7 @@ DAMAGE = [
     ("las", lambda path: b"x,y\n1,2\n", "is no LAS or LAZ file"),
     ("laz", lambda path: Path(path).read_bytes()[:9000], "is truncated"),
     ("laz", lambda path: changed(path, 107, "I", 499), "chunk 0: it does not end with its last point"),
+    ("laz", lambda path: changed(path, Path(path).read_bytes().index(b"laszip") + 90, "H", 0), "(version 0)"),
     ("laz", lambda path: changed(path, 107, "I", 501), "chunk 0"),
 ]
 

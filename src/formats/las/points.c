@@ -40,13 +40,24 @@ static bool lists_the_format(const juml_laz_scheme *scheme, const juml_las_shape
            place == LAZ_ITEMS + LAZ_ITEM_SIZE * juml_las_get(scheme->bytes + LAZ_ITEM_COUNT, 2);
 }
 
-/* laspy's compressor calls the only coding of legacy wave packets version 2, which LASzip refuses. */
-static void mend_wave_version(juml_laz_scheme *scheme)
+/* LASzip crashes on some versions that it does not know. laspy's compressor calls the only coding of legacy
+ * wave packets version 2. */
+static juml_status check_versions(juml_las_file *file)
 {
+    juml_laz_scheme *scheme = &file->scheme;
+    const int64_t oldest = file->shape.is_modern ? 3 : 1;
     for (uint8_t *item = scheme->bytes + LAZ_ITEMS; item < scheme->bytes + scheme->size;
-         item += LAZ_ITEM_SIZE)
-        if (juml_las_get(item, 2) == LEGACY_WAVE_ITEM && juml_las_get(item + 4, 2) == 2)
-            juml_las_put(item + 4, 2, 1);
+         item += LAZ_ITEM_SIZE) {
+        const int64_t version = juml_las_get(item + 4, 2);
+        if (version != oldest && version != oldest + 1)
+            return juml_fail(JUML_ERROR_FILE,
+                             "%s is damaged, or compressed in a way that juml does not know (version %" PRId64
+                             ")",
+                             file->path, version);
+        if (juml_las_get(item, 2) == LEGACY_WAVE_ITEM)
+            juml_las_put(item + 4, 2, oldest);
+    }
+    return JUML_OK;
 }
 
 static juml_status read_scheme(juml_las_file *file)
@@ -63,8 +74,7 @@ static juml_status read_scheme(juml_las_file *file)
     if (!is_known || record->size != scheme->size || !lists_the_format(scheme, &file->shape))
         return juml_las_damaged(file, "its compression is not one for points of format %d and %d bytes",
                                 file->shape.format, file->shape.size);
-    mend_wave_version(scheme);
-    return JUML_OK;
+    return check_versions(file);
 }
 
 /* --- The table of chunks --- */
@@ -166,6 +176,14 @@ juml_status juml_las_find_chunks(juml_las_file *file)
 
 /* --- Reading --- */
 
+/* No code starts with 32 ones, and LASzip would look them up outside its tables. */
+static juml_status check_code(const uint8_t *code, int64_t size)
+{
+    if (size >= 4 && juml_las_get(code, 4) == UINT32_MAX)
+        return juml_fail(JUML_ERROR_DATA, "it does not decompress");
+    return JUML_OK;
+}
+
 /* After its first point, a layered chunk has its count and the size of each layer. LASzip would allocate
  * whatever those say. */
 static juml_status check_layers(const juml_las_shape *shape, const uint8_t *chunk, int64_t size,
@@ -182,6 +200,9 @@ static juml_status check_layers(const juml_las_shape *shape, const uint8_t *chun
     if (juml_las_get(numbers, 4) != points)
         return juml_fail(JUML_ERROR_DATA, "it holds %" PRId64 " points where the header leaves %" PRId64,
                          juml_las_get(numbers, 4), points);
+    const uint8_t *code = numbers + 4 * (1 + layers);
+    for (int64_t i = 1; i <= layers; code += juml_las_get(numbers + 4 * i++, 4))
+        JUML_TRY(check_code(code, juml_las_get(numbers + 4 * i, 4)));
     return JUML_OK;
 }
 
@@ -214,8 +235,9 @@ static juml_status open_chunk(juml_las_file *file, int64_t index)
     uint8_t *bytes = NULL;
     JUML_TRY(JUML_NEW(bytes, size));
     juml_status status = juml_las_read_bytes(file, chunk->start, size, bytes);
-    if (status == JUML_OK && file->shape.is_modern)
-        status = check_layers(&file->shape, bytes, size, points);
+    if (status == JUML_OK)
+        status = file->shape.is_modern ? check_layers(&file->shape, bytes, size, points)
+                                       : check_code(bytes + file->shape.size, size - file->shape.size);
     if (status == JUML_OK)
         status = juml_laz_open(&file->scheme, file->shape, file->layers, bytes, size, points, &file->decoder);
     free(bytes);

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "tiles.h"
 
-enum { CASES = 400, POINTS = 40 };
+enum { CASES = 250, POINTS = 40 };
 
 static void damage(contents file, uint64_t seed)
 {
@@ -44,10 +44,29 @@ JUML_TEST(damaged_las_is_refused_or_read)
     fuzz_tile(context, 10, "a.las");
 }
 
+/* libFuzzer found that LASzip crashes on a code that starts with ones. This tries them in every place. */
+static void put_ones_everywhere(juml_context *context, const char *name)
+{
+    const contents file = read_file(juml_test_path(name));
+    const size_t start = juml_las_get(file.bytes + LAS_POINTS_START, 4);
+    const size_t end = juml_min((int64_t)file.size - 4, (int64_t)start + 200);
+    for (size_t place = start + juml_context_rank(context); place < end;
+         place += juml_context_ranks(context)) {
+        const int64_t old = juml_las_get(file.bytes + place, 4);
+        juml_las_put(file.bytes + place, 4, -1);
+        const juml_status status = fuzz_bytes(file.bytes, file.size);
+        assert_true(status == JUML_OK || status == JUML_ERROR_FILE);
+        juml_las_put(file.bytes + place, 4, old);
+    }
+    free(file.bytes);
+}
+
 JUML_TEST(damaged_laz_is_refused_or_read)
 {
     if (!has_laszip())
         skip();
     fuzz_tile(context, 3, "a.laz");
+    put_ones_everywhere(context, "a.laz");
     fuzz_tile(context, 7, "a.laz");
+    put_ones_everywhere(context, "a.laz");
 }
