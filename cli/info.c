@@ -32,9 +32,31 @@ static void report_arrays(job *self, const char *key,
     report_set(self, key, arrays);
 }
 
+/* These may be as large as the data, so only their shapes show. Those that are not saved are left out. */
+static juml_status report_datasets(job *self)
+{
+    const juml_algorithm *algorithm = juml_estimator_algorithm(self->estimator);
+    const char *name = NULL;
+    for (int i = 0; (name = juml_algorithm_dataset_name(algorithm, i)); i++) {
+        juml_dataset *dataset = NULL;
+        const juml_status status = juml_estimator_dataset(self->estimator, name, &dataset);
+        if (status == JUML_ERROR_ARGUMENT)
+            continue;
+        JUML_TRY(status);
+        if (!json_object_get(self->report, "datasets"))
+            report_set(self, "datasets", json_object());
+        json_object_set_new(json_object_get(self->report, "datasets"), name,
+                            json_pack("[II]", (json_int_t)juml_dataset_rows(dataset),
+                                      (json_int_t)juml_dataset_columns(dataset)));
+        juml_dataset_destroy(dataset);
+    }
+    return JUML_OK;
+}
+
 static juml_status describe_model(job *self, const char *path)
 {
     JUML_TRY(juml_estimator_load(self->context, path, &self->estimator));
+    JUML_TRY(report_datasets(self));
     if (!self->report)
         return JUML_OK;
     report_model(self);

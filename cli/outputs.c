@@ -30,7 +30,23 @@ static output_name name_of(const output *target)
     return name;
 }
 
+static bool is_in(const output *target, const char *path)
+{
+    const char *own = target->address.path;
+    return own && path && (same_file(own, path) || is_tile_of(own, path) || is_tile_of(path, own));
+}
+
 /* --- Listing --- */
+
+static juml_status spare_model(const job *self, output_id id)
+{
+    const output *target = &self->outputs[id];
+    if (is_in(target, self->arguments.model))
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "%s cannot write to %s: it is a model's file; choose another file",
+                         flags[output_flags[id]].name, target->address.path);
+    return JUML_OK;
+}
 
 /* Whether saving to this path adds to the file. Where that is in doubt, "no" is the safe answer. */
 static bool is_hdf5(const char *path)
@@ -72,6 +88,7 @@ static juml_status list_dataset(job *self, output_id id, const char *default_nam
     if (!text)
         return JUML_OK;
     JUML_TRY(address_of_output(text, &target->address));
+    JUML_TRY(spare_model(self, id));
     target->is_whole = !is_hdf5(target->address.path);
     const char *dimension = dimension_name(self, id);
     if ((dimension || self->arguments.command == &convert_command) && clouds_take(self, target->address.path))
@@ -87,16 +104,11 @@ static juml_status list_file(job *self, output_id id,
 {
     output *target = &self->outputs[id];
     *target = (output){.address.path = argument(&self->arguments, output_flags[id]), .is_whole = true};
+    JUML_TRY(spare_model(self, id));
     return target->address.path ? check(self->context, target->address.path, &target->replaces) : JUML_OK;
 }
 
 /* --- Checking --- */
-
-static bool is_in(const output *target, const char *path)
-{
-    const char *own = target->address.path;
-    return own && path && (same_file(own, path) || is_tile_of(own, path) || is_tile_of(path, own));
-}
 
 static juml_status refuse_input(const output *target, int id)
 {
@@ -123,10 +135,6 @@ static juml_status spare_inputs(const job *self)
     for (const input *list = self->inputs; list; list = list->next)
         for (int i = 0; i < list->count; i++)
             JUML_TRY(outputs_spare(self, &list->parts[i].address));
-    for (int id = 0; id < OUTPUT_COUNT; id++)
-        if (is_in(&self->outputs[id], self->arguments.model))
-            return juml_fail(JUML_ERROR_ARGUMENT, "%s %s would change the model's file; choose another file",
-                             flags[output_flags[id]].name, name_of(&self->outputs[id]).text);
     return JUML_OK;
 }
 

@@ -129,6 +129,18 @@ static void print_states(json_t *states)
     json_object_foreach(states, name, values) print_state(name, values);
 }
 
+static void print_shapes(json_t *datasets)
+{
+    const char *name = NULL;
+    json_t *shape = NULL;
+    json_object_foreach(datasets, name, shape)
+    {
+        start_line(name);
+        printf("%" JSON_INTEGER_FORMAT " x %" JSON_INTEGER_FORMAT "\n",
+               json_integer_value(json_array_get(shape, 0)), json_integer_value(json_array_get(shape, 1)));
+    }
+}
+
 static void print_scaler(json_t *states)
 {
     if (!states)
@@ -209,6 +221,7 @@ void summary_print(json_t *report)
     else
         print_fact(report, "classes");
     print_states(json_object_get(report, "states"));
+    print_shapes(json_object_get(report, "datasets"));
     print_states(json_object_get(report, "model"));
     print_scaler(json_object_get(report, "scaler"));
     print_fact(report, "accuracy");
