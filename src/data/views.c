@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "context/threads.h"
 
 #include <juml/blocks.h>
 
@@ -13,7 +14,7 @@
 
 /* --- Conditions --- */
 
-enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
+enum { BELOW = 1, EQUAL = 2, ABOVE = 4, ROWS_AT_A_TIME = 1024 };
 
 typedef struct comparison {
     int accepted;        /* BELOW, EQUAL and ABOVE, or-ed */
@@ -61,20 +62,28 @@ static juml_status parse_condition(const juml_source *source, const char *text, 
     return juml_fail(JUML_ERROR_ARGUMENT, "the condition '%s' must start with one of == != < <= > >=", text);
 }
 
-static bool meets(const juml_tile *tile, int64_t row, comparison test)
+#define MEETS(value, operand, accepted)                                              \
+    (((accepted) & (((value) < (operand)) * BELOW | ((value) == (operand)) * EQUAL | \
+                    ((value) > (operand)) * ABOVE)) != 0)
+
+/* Only 64-bit integers need more than a double. */
+static void keep_those_that_meet(const juml_tile *tile, int64_t first, int64_t rows, comparison test,
+                                 uint8_t *restrict kept)
 {
-    long double value = 0;
-    if (!tile->shift && tile->type == JUML_INT64) {
-        value = ((const int64_t *)tile->values->host)[row];
-    } else if (!tile->shift && tile->type == JUML_UINT64) {
-        value = ((const uint64_t *)tile->values->host)[row];
-    } else {
-        double real = 0;
-        juml_tile_read(tile, row, 1, &real);
-        value = real;
+    if (tile->shift || (tile->type != JUML_INT64 && tile->type != JUML_UINT64)) {
+        const double operand = (double)test.operand;
+        double values[ROWS_AT_A_TIME];
+        juml_tile_read(tile, first, rows, values);
+        for (int64_t i = 0; i < rows; i++)
+            kept[first + i] &= MEETS(values[i], operand, test.accepted);
+        return;
     }
-    return test.accepted & ((value < test.operand) * BELOW | (value == test.operand) * EQUAL |
-                            (value > test.operand) * ABOVE);
+    for (int64_t row = first; row < first + rows; row++) {
+        const long double value = tile->type == JUML_INT64
+                                      ? (long double)((const int64_t *)tile->values->host)[row]
+                                      : (long double)((const uint64_t *)tile->values->host)[row];
+        kept[row] &= MEETS(value, test.operand, test.accepted);
+    }
 }
 
 /* Starts a view of `dataset` that depends on a value for each row. */
@@ -101,10 +110,11 @@ static juml_status filter(juml_dataset *dataset, juml_dataset *values, const cha
                                     "the condition"));
     JUML_TRY(derive_with_column(dataset, values, view, column));
     JUML_TRY(juml_dataset_make_mask(*view));
-    uint8_t *kept = (*view)->kept.host;
-    JUML_EACH_TILE (tile, *column)
-        for (int64_t row = tile.first; row < tile.first + tile.rows; row++)
-            kept[row] &= meets(&tile, row, test);
+    const juml_tile tile = juml_dataset_tile(*column, 0);
+    const int64_t rows = juml_source_held((*column)->source);
+#pragma omp parallel for num_threads(dataset->context->threads) if (rows > JUML_FEW_ROWS)
+    for (int64_t row = 0; row < rows; row += ROWS_AT_A_TIME)
+        keep_those_that_meet(&tile, row, juml_min(ROWS_AT_A_TIME, rows - row), test, (*view)->kept.host);
     return juml_dataset_recount(*view);
 }
 

@@ -191,8 +191,6 @@ JUML_TEST_F(scope, ranks_share_the_work_of_a_skewed_cloud)
     juml_source_release(job.core);
     int64_t total = job.work;
     juml_assert_ok(juml_comm_allreduce(&context->comm, &total, 1, MPI_INT64_T, MPI_SUM));
-    if (getenv("SHOW"))
-        printf("%d %f\n", context->comm.rank, (double)job.work * context->comm.size / (double)total);
     assert_true((double)job.work <= 1.2 * (double)total / context->comm.size);
 }
 
