@@ -3,6 +3,7 @@
 #include "clouds.h"
 #include "commands.h"
 #include "inputs.h"
+#include "pool.h"
 #include "report.h"
 
 #include <limits.h>
@@ -64,8 +65,19 @@ static const char *dimension_name(const job *self, output_id id)
     return job_kind(self) == JUML_CLUSTERER ? "cluster" : "label";
 }
 
+/* A folder that is still to be made has no ending to show where its path stops. */
+static juml_status split_new_folder(address *place)
+{
+    const char *colon = strrchr(place->path, ':');
+    if (!colon || place->names || strpbrk(colon, "./") || is_folder(place->path))
+        return JUML_OK;
+    place->names = colon[1] ? colon + 1 : NULL;
+    return pool_copy(place->path, (size_t)(colon - place->path), &place->path);
+}
+
 static juml_status list_cloud(job *self, output *target, const char *dimension)
 {
+    JUML_TRY(split_new_folder(&target->address));
     bool selects = target->address.names || argument(&self->arguments, FLAG_WHERE) ||
                    self->inputs->count != self->cloud_paths;
     for (int i = 0; i < self->inputs->count; i++)

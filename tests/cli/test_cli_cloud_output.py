@@ -39,7 +39,7 @@ def test_the_bytes_do_not_depend_on_ranks_or_threads(juml):
     sizes = {"a.laz": (100_001, 0), "b.laz": (0, 6), "c.las": (60_000, 6), "d.laz": (3, 6), "e.las": (0, 1)}
     tiles = {name: write_tile(f"in/{name}", *size) for name, size in sizes.items()}
     juml(*FIT, "in", "--output", "one", threads=1)
-    juml(*FIT, "in", "--output", "many/:cluster", ranks=3, threads=2)
+    juml(*FIT, "in", "--output", "many:cluster", ranks=3, threads=2)
     assert contents("one") == contents("many")
     for name, tile in tiles.items():
         assert_nothing_lost(tile, laspy.read(f"many/{name}"))
