@@ -133,7 +133,7 @@ JUML_TEST_F(scope, an_axis_can_count_for_less)
     assert_all(labels_of(self, dbscan, x), 0, 0, -1);
     assert_all(values_of(self, part_of(self, dbscan, "components")), 0, 0, 0, 4);
     assert_all(predicted(self, dbscan, MATRIX(2, 0, 8, 0, 9, 2, 0)), 0, -1, -1);
-    juml_assert_fails(juml_fit(dbscan, COLUMN(1, 2), NULL), JUML_ERROR_ARGUMENT, "2 factors for 1 features");
+    juml_assert_fails(juml_fit(dbscan, COLUMN(1, 2), NULL), JUML_ERROR_ARGUMENT, "features: 1, not 2");
 }
 
 JUML_TEST_F(scope, a_model_of_nothing_but_noise_warns_and_works)

@@ -52,8 +52,9 @@ static juml_status check_axis_scale(const juml_model *model)
 {
     const juml_value *scale = juml_model_parameter(model, AXIS_SCALE);
     if (scale->word == JUML_NO_WORD && scale->columns != juml_model_features(model))
-        return juml_fail(JUML_ERROR_ARGUMENT, "axis_scale has %" PRId64 " factors for %" PRId64 " features",
-                         scale->columns, juml_model_features(model));
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "axis_scale needs as many factors as there are features: %" PRId64 ", not %" PRId64,
+                         juml_model_features(model), scale->columns);
     return JUML_OK;
 }
 

@@ -3,8 +3,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 
-/* No point is taken for less than a sixth of the mean, so that no rank gets over 7 times its share of them.
- */
+/* No point counts for less than a sixth of the mean, so no rank gets over 7 times its share of them. */
 enum { FEWEST_STRETCHES = 1024, MOST_LEAVES_IN_A_STRETCH = 32, LEAST_PART_OF_MEAN = 6 };
 
 #define FAIR_EXCESS 1.05
@@ -39,7 +38,7 @@ static juml_status cut_stretches(const juml_tree *tree, estimate *self)
     return JUML_OK;
 }
 
-/* A point that lacks neighbours is searched for again, as a possible border point. */
+/* Counting stands for all the searches around a leaf. */
 static int64_t probe(const juml_context *context, const juml_tree *tree, const juml_task *task, int32_t leaf)
 {
     juml_searcher searcher = juml_searcher_create(context->device, task->reach);

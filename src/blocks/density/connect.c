@@ -81,8 +81,8 @@ static int64_t name_of(void *user, int64_t point)
     return self->fragment_of[point] == JUML_NO_LABEL ? -1 : self->names[self->fragment_of[point]];
 }
 
-/* Unites the fragments with the given names with those of their elements' roots. The elements are consecutive
- * from `first`; one that has a visitor as its root has met no point here. */
+/* Unites the fragment of each of `count` elements from `first` with that of its root in the forest. Visitors
+ * bring their fragments' `names`; one whose root is a visitor too has met no point here. */
 static juml_status unite_with_roots(connector *self, int64_t first, const int64_t *names, int64_t count)
 {
     int64_t *pairs = NULL;
