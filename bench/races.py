@@ -67,6 +67,7 @@ def times_the_peer(factor: float) -> MemoryLimit:
 
 
 USUAL_MEMORY = times_the_data(1.5)
+SORT_MEMORY = times_the_data(2.25)  # the keys, the result, and 2 bytes for the bucket of each
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,8 @@ RACES = [
     Race(DBSCAN_2D, DBSCAN, 3, times_the_peer(0.25)),
     Race(DBSCAN_3D, DBSCAN, 3, times_the_peer(0.25)),
     Race(DBSCAN_8D, DBSCAN, 2, times_the_peer(1)),
-    Race(SORT_F64, SORT, 1.5, times_the_data(2)),
-    Race(SORT_U64, SORT, 2, times_the_data(2)),
+    Race(SORT_F64, SORT, 1.5, SORT_MEMORY),
+    Race(SORT_U64, SORT, 2, SORT_MEMORY),
 ]
 
 

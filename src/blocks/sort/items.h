@@ -5,8 +5,10 @@
 #include "blocks/sort/kinds.h"
 #include "comm/comm.h"
 
+enum { JUML_SORT_BYTES = sizeof(uint16_t) };
+
 /* Local. `from` may be `to`; otherwise it is only read, and little of `spare` is touched unless the
- * keys are very uneven. */
+ * keys are very uneven. It takes JUML_SORT_BYTES more for each item. */
 juml_status juml_sort_items(const juml_kind_of_item *kind, const void *from, void *to, void *spare,
                             int64_t count, int threads);
 

@@ -41,7 +41,7 @@ typedef struct sorter {
 static juml_status make_room(sorter *self, const juml_kind_of_item *kind, int64_t more_bytes_per_row)
 {
     const int64_t room = juml_max(self->sent, self->received);
-    const int64_t bytes_per_row = 2 * kind->size + more_bytes_per_row;
+    const int64_t bytes_per_row = 2 * kind->size + JUML_SORT_BYTES + more_bytes_per_row;
     JUML_TRY(juml_context_afford(self->context, (double)room * (double)bytes_per_row, "sorting"));
     self->kind = kind;
     self->items = juml_allocate(room, (size_t)kind->size);
