@@ -87,7 +87,7 @@ static double coordinate(uint64_t seed, const problem *p, int64_t row, int64_t c
 
 static problem make_problem(scope *self, uint64_t seed)
 {
-    static const int64_t columns[] = {1, 2, 2, 3, 3, 5, 19};
+    static const int64_t columns[] = {1, 2, 2, 3, 3, 70, 19};
     const uint64_t bits = juml_random_bits(seed, 0, 0);
     problem p = {.rows = 1 + (int64_t)(bits % 4 ? bits / 4 % 1500 : bits / 4 % 40),
                  .columns = columns[seed % 7],

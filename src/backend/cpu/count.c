@@ -5,18 +5,10 @@
 
 enum { NODES_AT_A_TIME = 64 };
 
-/* Without a popcount instruction, the compiler would call a function. */
-static int64_t size_of(uint32_t set)
-{
-    set -= set >> 1 & 0x55555555;
-    set = (set & 0x33333333) + (set >> 2 & 0x33333333);
-    return ((set + (set >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
-}
-
 static int64_t mass_of(const juml_tree *tree, const juml_node *leaf, uint32_t points)
 {
     if (!tree->masses)
-        return size_of(points);
+        return juml_set_size(points);
     int64_t mass = 0;
     JUML_EACH_BIT (i, points)
         mass += tree->masses[leaf->first + i];
@@ -64,8 +56,8 @@ void juml_count_for_leaf(juml_searcher *searcher, const juml_tree *queries, int3
         const double *box = juml_box_of(targets, visit.node);
         visit.points &= needy;
         if (visit.points && !juml_descent_is_home(&descent, visit.node))
-            visit.points &= juml_touch(searcher, &packet, box);
-        const uint32_t covering = visit.points ? visit.points & juml_cover(searcher, &packet, box) : 0;
+            visit.points = juml_touch(searcher, &packet, visit.points, box);
+        const uint32_t covering = juml_cover(searcher, &packet, visit.points, box);
         needy &= ~count_whole(targets, visit.node, covering, needs);
         visit.points &= ~covering;
         if (visit.points && targets->nodes[visit.node].size == 1)

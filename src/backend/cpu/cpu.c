@@ -278,7 +278,8 @@ juml_searcher juml_searcher_create(const juml_device *device, juml_reach reach)
 {
     const juml_span_kernels *spans =
         device->backend == JUML_BACKEND_CPU ? ((const cpu *)device)->spans : choose_instructions(NULL).spans;
-    return (juml_searcher){reach.scale == 1 ? &spans->packets : &juml_portable_kernels.packets, reach, 0};
+    return (juml_searcher){.tests = reach.scale == 1 ? &spans->packets : &juml_portable_kernels.packets,
+                           .reach = reach};
 }
 
 juml_status juml_cpu_open(const char *instructions, juml_device **device)

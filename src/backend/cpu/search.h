@@ -15,6 +15,14 @@ static inline juml_packet juml_packet_of(const juml_tree *tree, int32_t leaf)
     return (juml_packet){tree->values + tree->nodes[leaf].first, tree->stride, tree->columns};
 }
 
+/* Without a popcount instruction, the compiler would call a function. */
+static inline int64_t juml_set_size(uint32_t set)
+{
+    set -= set >> 1 & 0x55555555;
+    set = (set & 0x33333333) + (set >> 2 & 0x33333333);
+    return ((set + (set >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+
 /* Each instruction set has its own. Only the portable ones heed the scale of a reach. */
 typedef struct juml_packet_tests {
     /* The points that have some of the box in reach, and those that have all of it. */
@@ -30,35 +38,51 @@ typedef struct juml_packet_tests {
 typedef struct juml_searcher {
     const juml_packet_tests *tests;
     juml_reach reach;
-    int64_t work;
+    int64_t work, vain_touches;
 } juml_searcher;
 
 /* It uses the instruction set of a CPU device, and the best one beside any other device. */
 juml_searcher juml_searcher_create(const juml_device *device, juml_reach reach);
 
 /* The work of a visit to a node, whose branches are hard to predict. */
-enum { JUML_NODE_WORK = 2 };
+enum { JUML_NODE_WORK = 2, JUML_PATIENCE = 16 };
 
-static inline uint32_t juml_touch(juml_searcher *searcher, const juml_packet *packet, const double *box)
+/* Leaves out of `points` some or all that are out of reach of the box. With many columns, boxes may rule out
+ * nothing; then only a few are tried, until one does. */
+static inline uint32_t juml_touch(juml_searcher *searcher, const juml_packet *packet, uint32_t points,
+                                  const double *box)
 {
+    if (++searcher->vain_touches > JUML_PATIENCE && searcher->vain_touches % JUML_PATIENCE != 0)
+        return points;
     searcher->work += JUML_NODE_WORK;
-    return searcher->tests->touch(packet, box, &searcher->reach);
+    const uint32_t touching = points & searcher->tests->touch(packet, box, &searcher->reach);
+    if (2 * juml_set_size(touching) <= juml_set_size(points))
+        searcher->vain_touches = 0;
+    return touching;
 }
 
-/* A box that is longer than the radius is seldom covered, and is not tried. */
-static inline uint32_t juml_cover(juml_searcher *searcher, const juml_packet *packet, const double *box)
+/* Some or all of `points` that have the whole box in reach. A large box is seldom covered, and is not tried.
+ */
+static inline uint32_t juml_cover(juml_searcher *searcher, const juml_packet *packet, uint32_t points,
+                                  const double *box)
 {
-    if (box[packet->columns] - box[0] > searcher->reach.radius)
+    double diagonal = 0;
+    for (int64_t c = 0; points && c < packet->columns; c++) {
+        const double side = (box[packet->columns + c] - box[c]) * searcher->reach.scale;
+        diagonal += side * side;
+        points = diagonal > 2 * searcher->reach.bound ? 0 : points;
+    }
+    if (!points)
         return 0;
     searcher->work += JUML_NODE_WORK;
-    return searcher->tests->cover(packet, box, &searcher->reach);
+    return points & searcher->tests->cover(packet, box, &searcher->reach);
 }
 
 static inline void juml_compare(juml_searcher *searcher, const juml_packet *packet, uint32_t chosen,
                                 const juml_tree *tree, int32_t leaf, uint32_t *neighbours)
 {
     const juml_packet others = juml_packet_of(tree, leaf);
-    searcher->work += JUML_NODE_WORK + __builtin_popcount(chosen);
+    searcher->work += JUML_NODE_WORK + juml_set_size(chosen);
     searcher->tests->compare(packet, chosen, &others, &searcher->reach, neighbours);
 }
 

@@ -12,7 +12,7 @@ void juml_each_branch(const juml_context *context, const juml_cloud *cloud, juml
     int64_t work = 0;
 #pragma omp parallel for num_threads(context->threads) if (cloud->branch_count > 1) schedule(dynamic) reduction(+ : work)
     for (int64_t i = 0; i < cloud->branch_count; i++) {
-        juml_searcher mine = {searcher->tests, searcher->reach, 0};
+        juml_searcher mine = {.tests = searcher->tests, .reach = searcher->reach};
         function(user, &mine, cloud->branches[i]);
         work += mine.work;
     }

@@ -67,11 +67,11 @@ static void search_for_leaf(void *user, juml_searcher *searcher, int32_t leaf)
         const double *box = juml_box_of(tree, visit.node);
         visit.points &= least == JUML_NO_LABEL ? 0 : wanted;
         if (visit.points && !juml_descent_is_home(&descent, visit.node)) {
-            visit.points &= juml_touch(searcher, &packet, box);
+            visit.points = juml_touch(searcher, &packet, visit.points, box);
             JUML_EACH_BIT (i, visit.points)
                 visit.points ^= (uint32_t)(found[i] <= least) << i;
         }
-        const uint32_t covering = visit.points ? visit.points & juml_cover(searcher, &packet, box) : 0;
+        const uint32_t covering = juml_cover(searcher, &packet, visit.points, box);
         JUML_EACH_BIT (i, covering)
             found[i] = lesser(found[i], least);
         visit.points &= ~covering;

@@ -147,7 +147,7 @@ static void link_two_leaves(juml_searcher *searcher, side a, side b)
 {
     juml_parent *parents = a.links->parents;
     const juml_packet packet = juml_packet_of(tree_of(a), a.node);
-    uint32_t left = a.links->cores[a.node] & juml_touch(searcher, &packet, juml_box_of(tree_of(b), b.node));
+    uint32_t left = juml_touch(searcher, &packet, a.links->cores[a.node], juml_box_of(tree_of(b), b.node));
     for (uint32_t group; left; left &= ~group) {
         group = left & group_of(a, left);
         if (in_one_set(parents, element_of(a, group), leader_of(b)))

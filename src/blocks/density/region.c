@@ -93,7 +93,7 @@ typedef struct tour {
 /* For a leaf, its points that have the rank's outline in reach. For another node, whether any may. */
 static uint32_t find_near(const tour *self, int rank, int32_t node)
 {
-    juml_region *region = self->region;
+    const juml_region *region = self->region;
     const juml_tree *tree = self->errand->travellers;
     const juml_reach *reach = &region->searcher.reach;
     const juml_packet packet = juml_packet_of(tree, node);
@@ -108,7 +108,7 @@ static uint32_t find_near(const tour *self, int rank, int32_t node)
             continue;
         if (!juml_is_leaf(tree, node))
             return 1;
-        near |= juml_touch(&region->searcher, &packet, box) & juml_all_of(&tree->nodes[node]);
+        near |= region->searcher.tests->touch(&packet, box, reach) & juml_all_of(&tree->nodes[node]);
     }
     return near;
 }

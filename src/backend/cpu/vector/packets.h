@@ -3,9 +3,12 @@
 #define JUML_BACKEND_CPU_VECTOR_PACKETS_H
 
 #include "backend/cpu/search.h"
-#include "backend/cpu/vector/simd.h"
+#include "backend/cpu/vector/pairs.h"
 
 enum { PACKET_VECTORS = JUML_LEAF_POINTS / DOUBLES, COLUMNS_BETWEEN_LOOKS = 16 };
+
+/* The least that repays the narrowing to float32. */
+enum { COLUMNS_TO_SIFT = 8, POINTS_TO_SIFT = 4 };
 
 #define EACH_VECTOR(v) UNROLLED for (int v = 0; v < PACKET_VECTORS; v++) // NOLINT(bugprone-macro-parentheses)
 
@@ -74,6 +77,8 @@ INLINE void compare_columns(juml_packet packet, uint32_t chosen, juml_packet oth
 static void compare(const juml_packet *packet, uint32_t chosen, const juml_packet *others,
                     const juml_reach *reach, uint32_t *neighbours)
 {
+    if (packet->columns >= COLUMNS_TO_SIFT && __builtin_popcount(chosen) >= POINTS_TO_SIFT)
+        chosen = sift_pairs(packet, chosen, others, reach->radius, neighbours);
     if (packet->columns == 2)
         compare_columns(*packet, chosen, *others, 2, reach->bound, neighbours);
     else if (packet->columns == 3)

@@ -136,6 +136,16 @@ INLINE uint32_t lanes_not_above(doubles a, doubles b)
     return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
 }
 
+INLINE uint32_t lanes_below(floats a, floats b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+INLINE floats narrow_doubles(doubles low, doubles high)
+{
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+}
+
 INLINE doubles doubles_of_floats(const void *at)
 {
     return _mm512_cvtps_pd(_mm256_loadu_ps(at));
@@ -192,6 +202,16 @@ INLINE floats pick_floats(floats a, floats b, floats yes, floats no)
 INLINE uint32_t lanes_not_above(doubles a, doubles b)
 {
     return (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ));
+}
+
+INLINE uint32_t lanes_below(floats a, floats b)
+{
+    return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ));
+}
+
+INLINE floats narrow_doubles(doubles low, doubles high)
+{
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
 }
 
 INLINE doubles doubles_of_floats(const void *at)
