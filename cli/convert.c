@@ -8,6 +8,7 @@ static juml_status convert(job *self)
         return juml_fail(JUML_ERROR_ARGUMENT, "convert needs --output, as in --output data.h5");
     JUML_TRY(inputs_list(self));
     JUML_TRY(outputs_check(self, "data"));
+    self->options.tables.expects_all = true;
     JUML_TRY(inputs_open(self));
 
     const bool copies_cloud =

@@ -1,3 +1,4 @@
+#include "clouds.h"
 #include "inputs.h"
 #include "outputs.h"
 #include "pool.h"
@@ -8,18 +9,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* By name, or else by number; -1 if `by` is neither. */
+#define NO_COLUMN INT64_MIN
+
+/* By name, or else by number, which may count from the end; NO_COLUMN if `by` is neither. */
 static int64_t column_called(const juml_dataset *data, const char *by)
 {
     for (int64_t column = 0; juml_dataset_column_name(data, column); column++)
         if (strcmp(juml_dataset_column_name(data, column), by) == 0)
             return column;
-    return *by && !by[strspn(by, "0123456789")] ? strtoll(by, NULL, 10) : -1;
+    char *end = NULL;
+    const int64_t number = strtoll(by, &end, 10);
+    if (*end)
+        return NO_COLUMN;
+    return number < 0 && number >= -juml_dataset_columns(data) ? number + juml_dataset_columns(data) : number;
+}
+
+static juml_status require_one_for_each(const job *self, const juml_dataset *keys, int64_t rows)
+{
+    if (juml_dataset_columns(keys) != 1 || juml_dataset_rows(keys) != rows)
+        return juml_fail(JUML_ERROR_DATA, "cannot sort by %s: it is not one value for each row of %s",
+                         juml_dataset_name(keys), juml_dataset_name(self->inputs->dataset));
+    return JUML_OK;
 }
 
 /* Opens the column or dataset `by` in each file that holds different rows. */
 static juml_status open_keys(job *self, const char *by, juml_dataset **keys)
 {
+    if (clouds_hold(self, self->inputs)) {
+        JUML_TRY(juml_cloud_dataset(self->cloud, by, NULL, keys));
+        return require_one_for_each(self, *keys, juml_dataset_rows(self->inputs->dataset));
+    }
     const int count = argument(&self->arguments, FLAG_STACK) ? 1 : self->inputs->count;
     juml_dataset **parts = NULL;
     JUML_TRY(POOL_NEW(parts, count));
@@ -30,10 +49,8 @@ static juml_status open_keys(job *self, const char *by, juml_dataset **keys)
         status = juml_dataset_open_with(self->context, place.path, by, &self->options.tables, &parts[i]);
         if (status == JUML_OK)
             status = outputs_spare(self, &place);
-        if (status == JUML_OK &&
-            (juml_dataset_columns(parts[i]) != 1 || juml_dataset_rows(parts[i]) != samples->rows))
-            status = juml_fail(JUML_ERROR_DATA, "cannot sort by %s: it is not one value for each row of %s",
-                               juml_dataset_name(parts[i]), juml_dataset_name(self->inputs->dataset));
+        if (status == JUML_OK)
+            status = require_one_for_each(self, parts[i], samples->rows);
     }
     if (status == JUML_OK)
         status = juml_dataset_join(parts, count, JUML_JOIN_ROWS, keys);
@@ -67,12 +84,14 @@ static juml_status sort(job *self)
         return juml_fail(JUML_ERROR_ARGUMENT, "--by needs a column's name or number");
     JUML_TRY(inputs_list(self));
     JUML_TRY(outputs_check(self, "data"));
+    self->options.tables.expects_all = true;
     JUML_TRY(inputs_open(self));
 
     juml_dataset *data = self->inputs->dataset;
     juml_dataset **sorted = &self->outputs[OUTPUT_RESULT].dataset;
     const int64_t column = by ? column_called(data, by) : 0;
-    JUML_TRY(column >= 0 ? juml_sort(data, column, NULL, sorted, NULL) : sort_by_other(self, by, sorted));
+    JUML_TRY(column != NO_COLUMN ? juml_sort(data, column, NULL, sorted, NULL)
+                                 : sort_by_other(self, by, sorted));
     report_samples(self, juml_dataset_rows(*sorted));
     return outputs_write(self);
 }

@@ -25,7 +25,7 @@ JUML_API juml_status juml_label_within(juml_dataset *samples, juml_dataset *poin
                                        juml_dataset *point_labels, double radius, juml_dataset **labels);
 
 /* COLLECTIVE. A radius to begin with: where the sorted distances within which a sample of the rows have
- * `min_samples` neighbours bend upwards. It ignores weights, and is 0 if all those distances are. */
+ * `min_samples` neighbours, counted by weight, bend upwards. It is 0 if all those distances are. */
 JUML_API juml_status juml_suggest_radius(juml_dataset *samples, int64_t min_samples, double *radius);
 
 #endif

@@ -18,11 +18,12 @@ typedef struct juml_open_options {
     juml_header header;       /* tables: whether a line names the columns */
     char separator;           /* tables: what stands between cells; 0 detects it */
     char decimal;             /* tables: '.' or ','; 0 detects it */
+    bool expects_all;         /* tables: warn of columns of text that are left out by default */
 } juml_open_options;
 
-#define JUML_OPEN_DEFAULTS                                                    \
-    {                                                                         \
-        sizeof(juml_open_options), NULL, NULL, NULL, JUML_HEADER_DETECT, 0, 0 \
+#define JUML_OPEN_DEFAULTS                                                           \
+    {                                                                                \
+        sizeof(juml_open_options), NULL, NULL, NULL, JUML_HEADER_DETECT, 0, 0, false \
     }
 
 /* COLLECTIVE. Opens the HDF5 datasets, table columns or point attributes in `names`, with commas between.

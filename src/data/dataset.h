@@ -115,6 +115,10 @@ juml_status juml_dataset_extract(const juml_dataset *screened, const int64_t *ro
 juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join direction,
                              juml_source **joined);
 
+/* Whether any of some integers, now doubles, may have lost digits. The warning is COLLECTIVE. */
+bool juml_may_be_rounded(const double *integers, int64_t count, int64_t stride);
+juml_status juml_warn_of_rounding(juml_context *context, const char *name, bool rounded);
+
 /* Fails if both are grids with as many axes, but of different shapes: a transposed label map, say. */
 juml_status juml_compare_grids(const juml_source *a, const juml_source *b);
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <strings.h>
 
 enum { STEP_BYTES = 16 << 20 };
@@ -154,6 +155,39 @@ static void translate(const juml_source *part, const void *from, const juml_sche
     }
 }
 
+bool juml_may_be_rounded(const double *integers, int64_t count, int64_t stride)
+{
+    bool found = false;
+    for (int64_t i = 0; i < count; i++) /* a fill value lies below all integers */
+        found |= fabs(integers[i * stride]) >= 0x1p53 && integers[i * stride] >= -0x1p63;
+    return found;
+}
+
+juml_status juml_warn_of_rounding(juml_context *context, const char *name, bool rounded)
+{
+    int anywhere = rounded;
+    JUML_TRY(juml_comm_allreduce(&context->comm, &anywhere, 1, MPI_INT, MPI_MAX));
+    if (anywhere)
+        juml_warn(
+            context,
+            "%s: whole numbers beyond 2^53 are rounded to float64, like the data beside them; read them "
+            "by themselves to keep every digit",
+            name);
+    return JUML_OK;
+}
+
+static juml_status review_widening(const juml_source *whole, const juml_source *part, const double *values,
+                                   int64_t rows)
+{
+    if (whole->schema.type != JUML_FLOAT64 ||
+        (part->schema.type != JUML_INT64 && part->schema.type != JUML_UINT64))
+        return JUML_OK;
+    bool rounded = false;
+    for (int64_t row = 0; row < rows; row++)
+        rounded |= juml_may_be_rounded(values + row * whole->schema.columns, part->schema.columns, 1);
+    return juml_warn_of_rounding(whole->context, part->name, rounded);
+}
+
 /* Reads through a bounded buffer into rows that are as wide as those of the whole. */
 static juml_status read_through(const juml_source *whole, const juml_source *part, int64_t first,
                                 int64_t rows, char *out)
@@ -174,7 +208,8 @@ static juml_status read_through(const juml_source *whole, const juml_source *par
                       out + (done + row) * juml_source_row_size(whole), part->schema.columns);
     }
     free(buffer);
-    return status;
+    JUML_TRY(status);
+    return review_widening(whole, part, (const void *)out, rows);
 }
 
 static juml_status read_joined(const juml_source *whole, int64_t first, int64_t rows, void *out)

@@ -68,8 +68,9 @@ static juml_status take_samples(juml_model *model, juml_dataset *samples, inputs
     JUML_TRY(juml_dataset_ready(samples, &in->ready));
     model->rows = in->ready->used_rows;
     if (model->rows == 0)
-        return juml_fail(JUML_ERROR_DATA, "%s has no rows%s", juml_dataset_name(samples),
-                         juml_dataset_rows(samples) ? " that are not left out" : "");
+        return juml_fail(
+            JUML_ERROR_DATA, "%s has no rows%s", juml_dataset_name(samples),
+            juml_dataset_rows(samples) ? " to fit; all are missing, declared no-data or not chosen" : "");
     return juml_names_add_all(&model->feature_names, &samples->source->schema.column_names);
 }
 

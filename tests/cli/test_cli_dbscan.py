@@ -30,6 +30,18 @@ def test_labels_and_core_rows_are_those_of_scikit_learn(juml, features, eps, wei
     assert_array_equal(read("again.h5", "labels"), oracle.labels_)
 
 
+def test_the_suggested_eps_counts_neighbours_by_weight(juml):
+    write("in.h5", x=np.random.default_rng(0).normal(size=(3000, 2)), w=np.full(3000, 8.0))
+
+    def suggested(*flags):
+        return re.search(
+            r"try (\S+),", juml("fit", "dbscan", "in.h5:x", *flags, check=False, ranks=2).stderr
+        )[1]
+
+    assert suggested("--min-samples", 40, "--weights", "w") == suggested("--min-samples", 5)
+    assert suggested("--min-samples", 10**6, "--weights", "w") == suggested("--min-samples", 3000)
+
+
 def test_the_suggested_eps_is_at_the_knee_on_any_ranks(juml):
     random = np.random.default_rng(0)
     x = np.vstack([random.uniform(0, 10, (9000, 2)), random.uniform(0, 300, (1000, 2))])

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cli_support import read, refused, write
+from cloud_support import columns, write_tile
 
 
 @pytest.mark.parametrize(("dtype", "ranks"), [("f8", 1), ("u8", 2), ("f4", 3), ("i2", 7)])
@@ -60,3 +61,29 @@ def test_mistakes_are_refused(juml):
     refused(juml, *sort, "--by", "tim", "--output", "out.h5", says=["tim", "time"])
     refused(juml, *sort, "--by", "short", "--output", "out.h5", says="one value for each row")
     refused(juml, *sort, "--by", "time", "--output", "rows.h5:time", "--force", says="an input", status=2)
+
+
+def test_a_negative_number_counts_from_the_last_column_of_data(juml):
+    Path("t.csv").write_text("a,b,c\n1,30,1\n2,10,3\n3,20,2\n")
+    juml("sort", "t.csv:a,b", "--by", -1, "--output", "out.h5")
+    assert read("out.h5", "data")[:, 0].tolist() == [2, 3, 1]
+    refused(juml, "sort", "t.csv:a,b", "--by", -3, "--output", "no.h5", says="are 0 to 1", status=2)
+
+
+def test_a_cloud_is_sorted_by_any_attribute(juml):
+    tiles = [write_tile(f"in/{name}.las", 300, 6) for name in "ab"]
+    juml("sort", "in", "--by", "intensity", "--output", "out.h5", ranks=3)
+    order = np.argsort(columns(tiles, "intensity")[:, 0], kind="stable")
+    np.testing.assert_array_equal(read("out.h5", "data"), columns(tiles, "x", "y", "z")[order])
+
+
+@pytest.mark.parametrize("command", ["sort", "convert"])
+def test_what_a_copy_loses_is_told(juml, command):
+    Path("text.csv").write_text("a,b,tree\n1,2,oak\n3,4,elm\n")
+    assert "left out: tree" in juml(command, "text.csv", "--output", "text.h5").stderr
+    for last, is_rounded in (2**53 - 1, False), (2**53 + 1, True), (-(2**60) - 1, True):
+        Path("ids.csv").write_text(f"v,id\n1e300,1\n0.5,2\n0.5,{last}\n")
+        write("ids.h5", v=np.full(3, 1e300), id=np.array([1, 2, last]))
+        for data in "ids.csv", "ids.h5:v,id":
+            result = juml(command, data, "--output", "out.h5", "--force", ranks=2)
+            assert ("are rounded" in result.stderr) == is_rounded

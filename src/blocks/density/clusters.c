@@ -7,7 +7,6 @@
 #include "blocks/density/steps.h"
 #include "comm/route.h"
 
-#include <float.h>
 #include <inttypes.h>
 
 enum { STEPS = 5 };
@@ -30,20 +29,6 @@ typedef struct clusterer {
     outcome *sent, *received;
     juml_route route;
 } clusterer;
-
-/* Weights become whole numbers, whose sums have no order. Rounding up lets ten tenths make one. Returns the
- * mass that stands for min_samples. */
-static int64_t weigh_records(const juml_records *records, int64_t min_samples)
-{
-    if (!records->weighted)
-        return min_samples;
-    const double enough = (double)min_samples, unit = ldexp(1, DBL_MANT_DIG - 2 - ilogb(enough));
-    for (int64_t i = 0; i < records->count; i++) {
-        double *weight = &juml_record_at(records, i)->x[records->columns];
-        *weight = ceil(fmin(*weight, enough) * unit);
-    }
-    return (int64_t)(enough * unit);
-}
 
 /* --- Back to the order of the input --- */
 
@@ -116,7 +101,7 @@ static juml_status cluster(clusterer *self)
     juml_region *region = &self->region;
 
     JUML_TRY(juml_records_read(self->ready, true, &self->records));
-    const juml_task task = {region->searcher.reach, weigh_records(&self->records, job->min_samples)};
+    const juml_task task = {region->searcher.reach, juml_records_weigh(&self->records, job->min_samples)};
     JUML_TRY(juml_deal_points(self->ready, &self->records, &task, &region->cloud));
     JUML_TRY(juml_region_outline(region));
     JUML_TRY(juml_context_progress(context, "dbscan", 1, STEPS));

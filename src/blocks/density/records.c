@@ -5,6 +5,9 @@
 #include "base/memory.h"
 #include "comm/exchange.h"
 
+#include <float.h>
+#include <math.h>
+
 #include <inttypes.h>
 
 /* Beside two copies of its record, a point needs about this much while it is sorted and clustered. */
@@ -75,6 +78,18 @@ juml_status juml_records_read(juml_dataset *ready, bool with_weights, juml_recor
         status = read_parts(ready, starts, records);
     free(starts);
     return status;
+}
+
+int64_t juml_records_weigh(const juml_records *records, int64_t min_samples)
+{
+    if (!records->weighted)
+        return min_samples;
+    const double enough = (double)min_samples, unit = ldexp(1, DBL_MANT_DIG - 2 - ilogb(enough));
+    for (int64_t i = 0; i < records->count; i++) {
+        double *weight = &juml_record_at(records, i)->x[records->columns];
+        *weight = ceil(fmin(*weight, enough) * unit);
+    }
+    return (int64_t)(enough * unit);
 }
 
 juml_status juml_records_exchange(juml_context *context, juml_records *records, const int64_t *send_counts,

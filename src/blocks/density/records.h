@@ -32,6 +32,10 @@ juml_status juml_records_allocate(const juml_context *context, juml_records *rec
 /* The kept rows of this rank's share of a ready dataset, tagged with their numbers. */
 juml_status juml_records_read(juml_dataset *ready, bool with_weights, juml_records *records);
 
+/* Weights become whole numbers, whose sums have no order. Rounding up lets ten tenths make one. Returns the
+ * mass that stands for min_samples. */
+int64_t juml_records_weigh(const juml_records *records, int64_t min_samples);
+
 /* COLLECTIVE. Sends consecutive runs of the records to the ranks, and replaces them with those received. */
 juml_status juml_records_exchange(juml_context *context, juml_records *records, const int64_t *send_counts,
                                   int64_t *receive_counts);

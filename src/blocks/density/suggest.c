@@ -55,12 +55,13 @@ static juml_status draw_samples(curve *self)
     return JUML_OK;
 }
 
-/* Each bit is kept if the distance is still too short with it. */
+/* Each bit is kept if the distance is still too short with it. Masses are summed as doubles, which cannot
+ * overflow and are exact as far as they matter. */
 static juml_status bisect(curve *self, int64_t neighbours)
 {
     const int64_t count = self->samples.points;
     for (int bit = HIGHEST_BIT; bit >= LOWEST_BIT; bit--) {
-        int64_t found[MOST_SAMPLES];
+        double found[MOST_SAMPLES];
 #pragma omp parallel for num_threads(self->context->threads) if (self->cloud.tree.points > JUML_FEW_ROWS) \
     schedule(dynamic)
         for (int32_t i = 0; i < count; i++) {
@@ -68,11 +69,11 @@ static juml_status bisect(curve *self, int64_t neighbours)
             juml_searcher searcher = juml_searcher_create(self->context->device, juml_reach_of(radius));
             int64_t need = neighbours;
             juml_count_for_leaf(&searcher, &self->samples, i, &self->cloud.tree, &need);
-            found[i] = neighbours - need;
+            found[i] = (double)(neighbours - need);
         }
-        JUML_TRY(juml_comm_allreduce(&self->context->comm, found, count, MPI_INT64_T, MPI_SUM));
+        JUML_TRY(juml_comm_allreduce(&self->context->comm, found, count, MPI_DOUBLE, MPI_SUM));
         for (int64_t i = 0; i < count; i++)
-            self->too_short[i] |= (uint64_t)(found[i] < neighbours) << bit;
+            self->too_short[i] |= (uint64_t)(found[i] < (double)neighbours) << bit;
     }
     return JUML_OK;
 }
@@ -107,10 +108,14 @@ static double find_knee(uint64_t *distances, int64_t count)
 static juml_status suggest(curve *self, juml_dataset *ready, int64_t neighbours, double *radius)
 {
     JUML_TRY(juml_comm_require_same(&self->context->comm, (uint64_t)neighbours, "min_samples"));
-    JUML_TRY(juml_records_read(ready, false, &self->records));
+    JUML_TRY(juml_records_read(ready, true, &self->records));
+    const int64_t need = juml_records_weigh(&self->records, juml_max(neighbours, 2));
     JUML_TRY(draw_samples(self));
     JUML_TRY(juml_cloud_index(self->context, &self->records, &self->cloud));
-    JUML_TRY(bisect(self, juml_min(juml_max(neighbours, 2), ready->used_rows)));
+    const juml_tree *tree = &self->cloud.tree;
+    double total = (double)(tree->masses && tree->points ? tree->node_masses[0] : tree->points);
+    JUML_TRY(juml_comm_allreduce(&self->context->comm, &total, 1, MPI_DOUBLE, MPI_SUM));
+    JUML_TRY(bisect(self, (int64_t)fmin((double)need, total)));
     *radius = find_knee(self->too_short, self->samples.points);
     return JUML_OK;
 }

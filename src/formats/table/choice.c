@@ -123,13 +123,13 @@ juml_status juml_choice_refuse(const juml_table *table, const juml_choice *choic
                      juml_columns_label(table, choice->columns.items[index]).text, cell, why, as_labels);
 }
 
-/* Plain text is expected to be left out. Columns that are empty, or have some numbers, are not. */
+/* Plain text is usually expected to be left out. Columns that are empty, or have some numbers, are not. */
 static juml_status list_surprises(const juml_table *table, const juml_choice *choice, juml_names *names)
 {
     for (int64_t i = 0; i < choice->columns.count; i++) {
         const juml_tally *tally = &choice->tallies[i];
-        if (!choice->kept[i] &&
-            (tally->cells[JUML_FORM_WORD] == 0 || juml_tally_count(tally, JUML_NUMERALS) > 0))
+        if (!choice->kept[i] && (table->options->expects_all || tally->cells[JUML_FORM_WORD] == 0 ||
+                                 juml_tally_count(tally, JUML_NUMERALS) > 0))
             JUML_TRY(juml_columns_add_name(table, choice->columns.items[i], names));
     }
     return JUML_OK;

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "data/dataset.h"
 
 enum { BLOCK_BYTES = 256 << 10, GUESS_ROWS = 200, NAMES_SHOWN = 12 };
 
@@ -109,6 +110,21 @@ static juml_status warn_of_total(const reader *self)
     return JUML_OK;
 }
 
+static juml_status warn_of_rounding(const reader *self)
+{
+    const juml_choice *choice = &self->choice;
+    const double *column = self->parsed.values;
+    bool rounded = false;
+    for (int64_t i = 0; choice->storage == JUML_AS_REAL && i < choice->columns.count; i++) {
+        if (!choice->kept[i] || rows_held(self) == 0)
+            continue;
+        if (juml_tally_count(&choice->tallies[i], JUML_NUMBERS & ~JUML_INTEGERS) == 0)
+            rounded |= juml_may_be_rounded(column, rows_held(self), choice->width);
+        column++;
+    }
+    return juml_warn_of_rounding(self->table.context, self->name, rounded);
+}
+
 static juml_status make_source(reader *self, juml_source **source)
 {
     const juml_table *table = &self->table;
@@ -140,6 +156,7 @@ static juml_status read_table(reader *self, const juml_names *names, int64_t blo
     JUML_TRY(parse(self));
     JUML_TRY(juml_choice_review(&self->table, &self->choice));
     JUML_TRY(warn_of_total(self));
+    JUML_TRY(warn_of_rounding(self));
     return make_source(self, source);
 }
 

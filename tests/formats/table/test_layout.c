@@ -32,8 +32,9 @@ static void describe(juml_dataset *dataset, FILE *out)
 
 static void check(juml_context *context, const example *given)
 {
-    const juml_open_options options = {
-        sizeof options, NULL, given->exclude, given->prefer, given->header, given->separator, given->decimal};
+    const juml_open_options options = {sizeof options, NULL,          given->exclude,
+                                       given->prefer,  given->header, given->separator,
+                                       given->decimal, false};
     char warning[ROOM] = "";
     char result[ROOM] = "";
     juml_context_on_warning(context, keep_warning, warning);
