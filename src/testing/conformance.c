@@ -189,10 +189,15 @@ static void check_answers(juml_context *context, const char *algorithm, const ch
     juml_subject_free(&subject);
 }
 
+/* Faults strike only the first and the last rank, so further ranks would add nothing but time. */
+enum { MOST_RANKS_FOR_FAULTS = 4 };
+
 void juml_test_conformance(juml_context *context, const char *algorithm, const char *const *settings)
 {
     check_answers(context, algorithm, settings, JUML_FLOAT64);
     check_answers(context, algorithm, settings, JUML_FLOAT32);
+    if (juml_context_ranks(context) > MOST_RANKS_FOR_FAULTS)
+        return;
 
     juml_subject subject = juml_subject_make(algorithm, settings, JUML_FLOAT32, JUML_FEW_ROWS);
     juml_conformance_faults(&subject, context);

@@ -40,7 +40,8 @@ INLINE void narrow_side(const double *values, int64_t stride, const double *orig
         const doubles zero = all_doubles(origin[c * origin_stride]);
         EACH_OF(v, PAIR_VECTORS)
         {
-            const floats narrow = narrow_doubles((x[2 * v] - zero) * unit, (x[2 * v + 1] - zero) * unit);
+            const floats narrow = narrow_doubles((x[0] - zero) * unit, (x[1] - zero) * unit);
+            x += 2;
             side->columns[c].vectors[v] = narrow;
             norms[v] = fma_floats(narrow, narrow, norms[v]);
         }
