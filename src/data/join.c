@@ -168,11 +168,10 @@ juml_status juml_warn_of_rounding(juml_context *context, const char *name, bool 
     int anywhere = rounded;
     JUML_TRY(juml_comm_allreduce(&context->comm, &anywhere, 1, MPI_INT, MPI_MAX));
     if (anywhere)
-        juml_warn(
-            context,
-            "%s: whole numbers beyond 2^53 are rounded to float64, like the data beside them; read them "
-            "by themselves to keep every digit",
-            name);
+        juml_warn(context,
+                  "%s: whole numbers beyond 2^53 are rounded to float64; they keep every digit only where "
+                  "int64 or uint64 holds all that is read with them",
+                  name);
     return JUML_OK;
 }
 

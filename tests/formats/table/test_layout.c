@@ -200,7 +200,8 @@ JUML_TEST(a_single_column_keeps_its_kind)
 {
     CHECK("n\n9007199254740993\n-1\n", GIVES("n: 9007199254740993 / -1"));
     CHECK("n\n18446744073709551615\n1\n", GIVES("n: 18446744073709551615 / 1"));
-    CHECK("n\n18446744073709551615\n-1\n", GIVES("n: 1.8446744073709552e+19 / -1"));
+    CHECK("n\n18446744073709551615\n-1\n", GIVES("n: 1.8446744073709552e+19 / -1"),
+          .warning = "beyond 2^53 are rounded");
     CHECK("n\n4\nNA\n\"\"\n5\n", GIVES("n: 4 / nan / nan / 5"));
     CHECK("h,kind\n1, oak \n2,\n3,\" a,b\"\n", GIVES("kind: oak / (missing) /  a,b"), .names = "kind");
     CHECK("oak\nfir\noak\n", GIVES(": oak / fir / oak"));
