@@ -29,8 +29,10 @@ const char *__lsan_default_options(void)
     return "print_suppressions=0";
 }
 
-/* A test that expects juml to fail with exit status 1 must not accept a sanitizer's report. */
+/* A test that expects juml to fail with exit status 1 must not accept a sanitizer's report.
+ * GCC 12 guesses the extent of a plug-in's thread-local storage from its address, and the search for leaks
+ * crashes when the guess is wrong. */
 const char *__asan_default_options(void)
 {
-    return "allocator_may_return_null=1:exitcode=99";
+    return "allocator_may_return_null=1:exitcode=99:intercept_tls_get_addr=0";
 }
