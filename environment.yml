@@ -19,6 +19,8 @@ dependencies:
   - pkg-config
   - openmpi
   - hdf5=*=mpi_openmpi*
+  - libnetcdf=*=mpi_openmpi*
+  - libgdal-core
   - zlib
   - libpng
   - laszip

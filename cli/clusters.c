@@ -9,18 +9,21 @@ bool clusters_wanted(const job *self)
 
 juml_status clusters_check_estimator(const job *self)
 {
-    if (!clusters_wanted(self) || job_kind(self) == JUML_CLUSTERER)
-        return JUML_OK;
-    return juml_fail(JUML_ERROR_ARGUMENT, "%s is about clusters, and %s finds none",
-                     flags[argument(&self->arguments, FLAG_SUMMARY) ? FLAG_SUMMARY : FLAG_PICTURE].name,
-                     juml_algorithm_name(juml_estimator_algorithm(self->estimator)));
+    const char *name = juml_algorithm_name(juml_estimator_algorithm(self->estimator));
+    if (argument(&self->arguments, FLAG_SUMMARY) && job_kind(self) != JUML_CLUSTERER)
+        return juml_fail(JUML_ERROR_ARGUMENT, "--summary is about clusters, and %s finds none", name);
+    if (argument(&self->arguments, FLAG_PICTURE) && job_kind(self) == JUML_TRANSFORMER)
+        return juml_fail(JUML_ERROR_ARGUMENT, "--picture is about clusters or classes, and %s finds none",
+                         name);
+    return JUML_OK;
 }
 
 juml_status clusters_check_samples(const job *self)
 {
     const juml_dataset *samples = inputs_dataset(self, ROLE_SAMPLES);
-    if (argument(&self->arguments, FLAG_PICTURE) && juml_dataset_columns(samples) < 2)
-        return juml_fail(JUML_ERROR_DATA, "--picture needs two columns, but %s has one",
+    if (argument(&self->arguments, FLAG_PICTURE) && juml_dataset_columns(samples) < 2 &&
+        !juml_dataset_axis(samples, 1))
+        return juml_fail(JUML_ERROR_DATA, "--picture needs a grid or two columns, but %s has one",
                          juml_dataset_name(samples));
     return JUML_OK;
 }

@@ -10,6 +10,7 @@ static juml_status convert(job *self)
     JUML_TRY(outputs_check(self, "data"));
     self->options.tables.expects_all = true;
     JUML_TRY(inputs_open(self));
+    JUML_TRY(outputs_check_shapes(self));
 
     const bool copies_cloud =
         self->outputs[OUTPUT_RESULT].is_cloud; /* from file to file, holding none of it */

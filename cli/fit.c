@@ -3,6 +3,7 @@
 #include "outputs.h"
 #include "parameters.h"
 #include "report.h"
+#include "resume.h"
 
 #include <string.h>
 
@@ -36,8 +37,10 @@ static juml_status fit(job *self)
         return juml_fail(JUML_ERROR_ARGUMENT, "%s has no core points for --core; dbscan does", algorithm);
     JUML_TRY(inputs_list(self));
     JUML_TRY(parameters_set(self));
+    JUML_TRY(resume_prepare(self));
     JUML_TRY(outputs_check(self, job_result_name(self)));
     JUML_TRY(inputs_open(self));
+    JUML_TRY(outputs_check_shapes(self));
     JUML_TRY(clusters_check_samples(self));
     JUML_TRY(parameters_set_data(self));
 
@@ -45,10 +48,15 @@ static juml_status fit(job *self)
         juml_fit(self->estimator, inputs_dataset(self, ROLE_SAMPLES), inputs_dataset(self, ROLE_LABELS)));
     JUML_TRY(make_results(self));
     report_samples(self, juml_estimator_rows(self->estimator));
+    if (inputs_dataset(self, ROLE_LABELS) &&
+        juml_estimator_rows(self->estimator) < juml_dataset_rows(self->inputs->dataset))
+        JUML_TRY(report_losses(self));
     report_model(self);
     if (!self->inputs->parts[0].address.names) /* a table's default columns may include an id */
         report_feature_names(self);
-    return outputs_write(self);
+    JUML_TRY(outputs_write(self));
+    resume_finish(self);
+    return JUML_OK;
 }
 
 const command fit_command = {
@@ -57,6 +65,6 @@ const command fit_command = {
     .summary = "Learn a model; --output gets the clusters, classes or scaled values of the same rows.",
     .subject = SUBJECT_ESTIMATOR,
     .flags = FLAG_BIT(FLAG_LABELS) | FLAG_BIT(FLAG_WEIGHTS) | FLAG_BIT(FLAG_MODEL) | FLAG_BIT(FLAG_OUTPUT) |
-             FLAG_BIT(FLAG_CORE) | CLUSTER_FLAGS,
+             FLAG_BIT(FLAG_CORE) | FLAG_BIT(FLAG_IGNORE_LABEL) | CLUSTER_FLAGS | RESUME_FLAGS,
     .run = fit,
 };

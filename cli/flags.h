@@ -9,6 +9,7 @@
 /* In the order of the help. */
 typedef enum flag_id {
     FLAG_LABELS,
+    FLAG_IGNORE_LABEL,
     FLAG_WEIGHTS,
     FLAG_MODEL,
     FLAG_OUTPUT,
@@ -16,6 +17,9 @@ typedef enum flag_id {
     FLAG_CORE,
     FLAG_SUMMARY,
     FLAG_PICTURE,
+    FLAG_CHECKPOINT,
+    FLAG_CHECKPOINT_EVERY,
+    FLAG_TIME_LIMIT,
     FLAG_BY,
     FLAG_BACKENDS,
     FLAG_STACK,

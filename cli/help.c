@@ -6,9 +6,10 @@
 enum { TERM_WIDTH = 30, LINE_WIDTH = 100, LONGEST_ENTRY = 512 };
 
 static const char about_data[] =
-    "DATA is PATH[:NAMES]: datasets of an HDF5 file (scene.h5:train/samples), columns of a table\n"
+    "DATA is PATH[:NAMES]: datasets of an HDF5 file (scene.h5:train/samples), variables of a netCDF file\n"
+    "(wind.nc:u,v), bands of a raster (scene.tif:4,3,2), a .npy array, columns of a table\n"
     "(plots.csv:height,width), or attributes of a LAS or LAZ file or a folder of them (tiles:x,y,z).\n"
-    "The names may be left out where only one choice makes sense.\n";
+    "The names may be left out where only one choice makes sense; 'juml info PATH' lists them.\n";
 
 /* A term, and beside it a description that is broken between words. */
 static void print_entry(const char *term, const char *description)

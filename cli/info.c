@@ -1,14 +1,7 @@
+#include "describe.h"
 #include "inputs.h"
 #include "placement.h"
-#include "pool.h"
 #include "report.h"
-
-#include <juml/blocks.h>
-
-#include <inttypes.h>
-#include <math.h>
-
-/* --- A model --- */
 
 static void report_parameters(job *self)
 {
@@ -70,63 +63,6 @@ static juml_status describe_model(job *self, const char *path)
     return JUML_OK;
 }
 
-/* --- Data --- */
-
-/* A column without a name goes by its number. */
-static void report_column(job *self, const juml_dataset *data, int64_t column,
-                          const juml_column_statistics *statistics)
-{
-    const char *name = juml_dataset_column_name(data, column);
-    report_append(
-        self, "columns",
-        json_pack("{so so so so so so}", "name", name ? json_text(name) : json_sprintf("%" PRId64, column),
-                  "min", json_number(statistics->minimum), "max", json_number(statistics->maximum), "mean",
-                  json_number(statistics->mean), "std", json_number(statistics->deviation), "missing",
-                  statistics->missing < 0 ? json_null() : json_integer(statistics->missing)));
-}
-
-static juml_status describe_numbers(job *self, juml_dataset *data)
-{
-    juml_column_statistics *statistics = NULL;
-    JUML_TRY(POOL_NEW(statistics, juml_dataset_columns(data)));
-    JUML_TRY(juml_describe_columns(data, statistics));
-    for (int64_t column = 0; column < juml_dataset_columns(data); column++)
-        report_column(self, data, column, &statistics[column]);
-    return JUML_OK;
-}
-
-/* Missing values cannot be told from the rows that a condition leaves out. */
-static void describe_text(job *self, const juml_dataset *data, int64_t used_rows)
-{
-    const int64_t missing = argument(&self->arguments, FLAG_WHERE) ? -1 : juml_dataset_rows(data) - used_rows;
-    report_column(self, data, 0, &(juml_column_statistics){NAN, NAN, NAN, NAN, missing});
-    for (int64_t code = 0; juml_dataset_word(data, code); code++)
-        report_append(self, "words", json_text(juml_dataset_word(data, code)));
-}
-
-/* A NaN is no error here: finding them is what the command is for. */
-static juml_status count_complete_rows(juml_dataset *data, int64_t *rows)
-{
-    juml_dataset *complete = NULL;
-    JUML_TRY(juml_dataset_skip_missing(data, &complete));
-    const juml_status status = juml_dataset_count(complete, rows);
-    juml_dataset_destroy(complete);
-    return status;
-}
-
-static juml_status describe_data(job *self)
-{
-    JUML_TRY(inputs_open(self));
-    juml_dataset *data = inputs_dataset(self, ROLE_SAMPLES);
-    int64_t rows = 0;
-    JUML_TRY(count_complete_rows(data, &rows));
-    report_samples(self, rows);
-    if (!juml_dataset_word(data, 0))
-        return describe_numbers(self, data);
-    describe_text(self, data, rows);
-    return JUML_OK;
-}
-
 static juml_status info(job *self)
 {
     if (argument(&self->arguments, FLAG_BACKENDS)) {
@@ -144,7 +80,7 @@ static juml_status info(job *self)
 const command info_command = {
     .name = "info",
     .usage = "DATA... | MODEL",
-    .summary = "Describe each column of the data, or what a model holds.",
+    .summary = "List what a file holds and describe each column, or say what a model holds.",
     .flags = FLAG_BIT(FLAG_BACKENDS),
     .run = info,
 };

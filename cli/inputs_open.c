@@ -84,7 +84,7 @@ static juml_status count_rows(job *self, part *piece)
 }
 
 /* Where the samples are the cells of a grid, an array on that grid has a value, or a one-hot row, per cell.
- */
+ * And MATLAB's users keep a list as one row. */
 static juml_status open_per_row(job *self, input *list, int index, juml_dataset **dataset)
 {
     part *piece = &list->parts[index];
@@ -94,12 +94,15 @@ static juml_status open_per_row(job *self, input *list, int index, juml_dataset 
         JUML_TRY(count_rows(self, &samples->parts[index]));
     const int64_t rows = by_part ? samples->parts[index].rows : juml_dataset_rows(samples->dataset);
     juml_open_options how = self->options.tables;
+    how.as_labels = list->role == ROLE_LABELS;
     JUML_TRY(open_part(self, piece, &how, dataset));
     const int64_t columns = juml_dataset_columns(*dataset);
     how.feature_axis = argument(&self->arguments, FLAG_FEATURE_AXIS);
+    const bool is_on_grid =
+        how.feature_axis || juml_dataset_axis(samples->dataset, 0) > 0 || piece->rows == 1;
+    if (is_on_grid && rows % columns == 0 && rows / columns == piece->rows)
+        how.feature_axis = "none";
     if (how.feature_axis && columns > 1 && piece->rows != rows) {
-        if (rows % columns == 0 && rows / columns == piece->rows)
-            how.feature_axis = "none";
         juml_dataset_destroy(*dataset);
         JUML_TRY(open_part(self, piece, &how, dataset));
     }
@@ -198,6 +201,21 @@ juml_status inputs_narrow(job *self, role narrowed)
     return JUML_OK;
 }
 
+static juml_status ignore_labels(job *self)
+{
+    const word_list *codes = &self->arguments.values[FLAG_IGNORE_LABEL];
+    input *labels = find(self, ROLE_LABELS);
+    for (int i = 0; i < codes->count; i++) {
+        char *condition = NULL;
+        juml_dataset *view = NULL;
+        JUML_TRY(POOL_NEW(condition, (int64_t)strlen(codes->items[i]) + (int64_t)sizeof "!="));
+        stpcpy(stpcpy(condition, "!="), codes->items[i]);
+        JUML_TRY(juml_dataset_where(labels->dataset, labels->dataset, condition, &view));
+        replace(labels, view);
+    }
+    return JUML_OK;
+}
+
 juml_status inputs_open(job *self)
 {
     for (input *list = self->inputs; list; list = list->next) {
@@ -208,5 +226,6 @@ juml_status inputs_open(job *self)
             replace(list, view);
         }
     }
+    JUML_TRY(ignore_labels(self));
     return inputs_narrow(self, ROLE_SAMPLES);
 }

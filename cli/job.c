@@ -16,6 +16,8 @@ juml_status job_check_labels(const job *self)
 {
     const char *name = juml_algorithm_name(juml_estimator_algorithm(self->estimator));
     const bool has_labels = argument(&self->arguments, FLAG_LABELS) != NULL;
+    if (argument(&self->arguments, FLAG_IGNORE_LABEL) && !has_labels)
+        return juml_fail(JUML_ERROR_ARGUMENT, "--ignore-label needs --labels");
     if (job_kind(self) == JUML_CLASSIFIER && !has_labels)
         return juml_fail(JUML_ERROR_ARGUMENT, "%s is a classifier and needs --labels", name);
     if (job_kind(self) != JUML_CLASSIFIER && has_labels)

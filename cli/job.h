@@ -59,7 +59,8 @@ typedef struct job {
     juml_cloud *cloud; /* of the samples' first `cloud_paths` parts; NULL if they are no point clouds */
     int cloud_paths;
     output outputs[OUTPUT_COUNT];
-    json_t *report; /* NULL on the ranks that do not print */
+    bool was_fitted; /* its checkpoint has the last step already */
+    json_t *report;  /* NULL on the ranks that do not print */
 } job;
 
 /* COLLECTIVE. Loads the command's MODEL. */

@@ -4,6 +4,7 @@
 #include "placement.h"
 #include "pool.h"
 #include "report.h"
+#include "resume.h"
 #include "terminal.h"
 
 #include <errno.h>
@@ -111,10 +112,13 @@ static int exit_status(juml_status status)
 int main(int count, char **words)
 {
     prepare_process();
+    resume_listen(count, words);
     job self = {0};
     const juml_status status = run(&self, count, words);
     if (status != JUML_OK && is_first_rank())
-        terminal_say("error", juml_last_error());
+        terminal_say(status == JUML_STOPPED ? "stopped" : "error", juml_last_error());
+    if (status == JUML_STOPPED && is_first_rank())
+        report_stop(&self);
     job_end(&self);
     pool_clear();
 

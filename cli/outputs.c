@@ -5,6 +5,7 @@
 #include "inputs.h"
 #include "pool.h"
 #include "report.h"
+#include "resume.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -105,7 +106,10 @@ static juml_status list_dataset(job *self, output_id id, const char *default_nam
     const char *dimension = dimension_name(self, id);
     if ((dimension || self->arguments.command == &convert_command) && clouds_take(self, target->address.path))
         return list_cloud(self, target, dimension);
-    if (!target->is_whole && !target->address.names)
+    const bool is_netcdf =
+        has_ending(target->address.path, ".nc") || has_ending(target->address.path, ".nc4");
+    const bool keeps_columns = is_netcdf && (id == OUTPUT_SUMMARY || (id == OUTPUT_RESULT && !dimension));
+    if ((!target->is_whole || (is_netcdf && !keeps_columns)) && !target->address.names)
         target->address.names = default_name;
     return juml_dataset_check_save(self->context, target->address.path, target->address.names,
                                    &target->replaces);
@@ -178,14 +182,40 @@ juml_status outputs_check(job *self, const char *result_name)
     JUML_TRY(list_file(self, OUTPUT_MODEL, juml_estimator_check_save));
     JUML_TRY(spare_inputs(self));
     JUML_TRY(keep_apart(self));
-    for (int id = 0; id < OUTPUT_COUNT; id++)
-        if (self->outputs[id].replaces && !argument(&self->arguments, FLAG_FORCE))
-            return juml_fail(JUML_ERROR_FILE, "%s exists; add --force to replace it",
-                             name_of(&self->outputs[id]).text);
+    for (int id = 0; id < OUTPUT_COUNT; id++) {
+        const output *target = &self->outputs[id];
+        if (is_in(target, argument(&self->arguments, FLAG_CHECKPOINT)))
+            return juml_fail(JUML_ERROR_ARGUMENT,
+                             "%s and --checkpoint would both write %s; give each its own place",
+                             flags[output_flags[id]].name, target->address.path);
+        if (target->replaces && !argument(&self->arguments, FLAG_FORCE) &&
+            !resume_left(self, target->address.path))
+            return juml_fail(JUML_ERROR_FILE, "%s exists; add --force to replace it", name_of(target).text);
+    }
+    return JUML_OK;
+}
+
+juml_status outputs_check_shapes(const job *self)
+{
+    for (int id = 0; id <= OUTPUT_CORE; id++)
+        if (self->outputs[id].address.path && !self->outputs[id].is_cloud)
+            JUML_TRY(
+                juml_dataset_check_shape(inputs_dataset(self, ROLE_SAMPLES), self->outputs[id].address.path));
     return JUML_OK;
 }
 
 /* --- Writing --- */
+
+/* A map shows the probabilities if only those are written. */
+static output_id output_drawn(const job *self)
+{
+    const bool is_map = juml_dataset_axis(inputs_dataset(self, ROLE_SAMPLES), 1) > 0;
+    const juml_dataset *probabilities = self->outputs[OUTPUT_PROBABILITIES].dataset;
+    return is_map && probabilities && juml_dataset_columns(probabilities) > 1 &&
+                   !self->outputs[OUTPUT_RESULT].address.path
+               ? OUTPUT_PROBABILITIES
+               : OUTPUT_RESULT;
+}
 
 static juml_status write_one(const job *self, int id)
 {
@@ -194,8 +224,8 @@ static juml_status write_one(const job *self, int id)
     if (id == OUTPUT_MODEL)
         return juml_estimator_save(self->estimator, place->path);
     if (id == OUTPUT_PICTURE)
-        return juml_picture_save(inputs_dataset(self, ROLE_SAMPLES), self->outputs[OUTPUT_RESULT].dataset,
-                                 place->path);
+        return juml_picture_save(inputs_dataset(self, ROLE_SAMPLES),
+                                 self->outputs[output_drawn(self)].dataset, place->path);
     if (target->is_cloud)
         return juml_cloud_save(self->cloud, target->dataset, place->path, place->names);
     return juml_dataset_save(target->dataset, place->path, place->names);

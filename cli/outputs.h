@@ -8,6 +8,9 @@
  * should not be written. `result_name` is the default name of --output in an HDF5 file. */
 juml_status outputs_check(job *self, const char *result_name);
 
+/* COLLECTIVE. Once the samples are open, fails if the format of an output cannot hold a result for each. */
+juml_status outputs_check_shapes(const job *self);
+
 /* Fails if an output would replace what is read from `source`. */
 juml_status outputs_spare(const job *self, const address *source);
 

@@ -14,6 +14,7 @@ static juml_status predict(job *self)
     JUML_TRY(clusters_check_estimator(self));
     JUML_TRY(outputs_check(self, job_result_name(self)));
     JUML_TRY(inputs_open(self));
+    JUML_TRY(outputs_check_shapes(self));
     JUML_TRY(clusters_check_samples(self));
 
     if (wants_probabilities)

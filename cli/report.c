@@ -4,6 +4,7 @@
 #include "inputs.h"
 #include "summary.h"
 
+#include <juml/blocks.h>
 #include <juml/memory.h>
 
 #include <inttypes.h>
@@ -95,6 +96,23 @@ void report_samples(job *self, int64_t used_rows)
     report_set(self, "rows", json_integer(used_rows));
     report_set(self, "rows_skipped", json_integer(juml_dataset_rows(samples) - used_rows));
     report_set(self, "features", json_integer(juml_dataset_columns(samples)));
+    for (int axis = 0; juml_dataset_axis(samples, axis) > 0; axis++)
+        report_append(self, "grid",
+                      json_pack("{so sI}", "name", json_text(juml_dataset_axis_name(samples, axis)), "length",
+                                (json_int_t)juml_dataset_axis(samples, axis)));
+}
+
+static void report_loss(void *user, const char *name, int64_t rows, int64_t lost)
+{
+    report_append(user, "rows_lost",
+                  json_pack("{so sI sI}", "class", json_text(name), "rows", (json_int_t)rows, "lost",
+                            (json_int_t)lost));
+}
+
+juml_status report_losses(job *self)
+{
+    return juml_describe_losses(inputs_dataset(self, ROLE_SAMPLES), inputs_dataset(self, ROLE_LABELS),
+                                report_loss, self);
 }
 
 void report_model(job *self)
@@ -140,4 +158,14 @@ juml_status report_print(job *self)
         summary_print(self->report);
     }
     return is_incomplete ? juml_fail(JUML_ERROR_MEMORY, "out of memory for the summary") : JUML_OK;
+}
+
+void report_stop(job *self)
+{
+    report_run(self);
+    report_set(self, "stopped", json_true());
+    report_set(self, "checkpoint", json_text(argument(&self->arguments, FLAG_CHECKPOINT)));
+    if (argument(&self->arguments, FLAG_JSON) && json_dumpf(self->report, stdout, JSON_ENSURE_ASCII) == 0)
+        printf("\n");
+    (void)fflush(stdout);
 }

@@ -21,6 +21,9 @@ void report_append(job *self, const char *key, json_t *value);
 /* The samples' shape, and how many of their rows were used. */
 void report_samples(job *self, int64_t used_rows);
 
+/* COLLECTIVE. The rows of each class that the samples leave out, if they leave out any. */
+juml_status report_losses(job *self);
+
 /* The estimator's name, classes and digest, and under "model" its scalar states. */
 void report_model(job *self);
 
@@ -32,5 +35,8 @@ json_t *json_state(const juml_state *state);
 
 /* Adds where the job ran and for how long, and prints as the flags ask. */
 juml_status report_print(job *self);
+
+/* Prints what --json says of a fit that stopped at a checkpoint. */
+void report_stop(job *self);
 
 #endif

@@ -26,6 +26,7 @@ static void report_confusion(job *self, const juml_confusion *confusion)
 
 static juml_status score_classifier(job *self)
 {
+    JUML_TRY(report_losses(self));
     if (inputs_dataset(self, ROLE_WEIGHTS)) /* a confusion matrix takes its weights from the labels */
         JUML_TRY(inputs_narrow(self, ROLE_LABELS));
     JUML_TRY(job_apply_model(self));
@@ -64,6 +65,6 @@ const command score_command = {
     .usage = "MODEL DATA... [--labels DATA]",
     .summary = "Compare a classifier's predictions with the labels, or give a clusterer's inertia.",
     .subject = SUBJECT_MODEL,
-    .flags = FLAG_BIT(FLAG_LABELS) | FLAG_BIT(FLAG_WEIGHTS),
+    .flags = FLAG_BIT(FLAG_LABELS) | FLAG_BIT(FLAG_IGNORE_LABEL) | FLAG_BIT(FLAG_WEIGHTS),
     .run = score,
 };

@@ -60,8 +60,44 @@ static void print_and_release(json_t *rows)
 
 /* --- The data --- */
 
+static void print_grid(const json_t *axes)
+{
+    if (!axes)
+        return;
+    start_line("grid");
+    for (size_t i = 0; i < json_array_size(axes); i++) {
+        const json_t *name = json_object_get(json_array_get(axes, i), "name");
+        printf("%s%" JSON_INTEGER_FORMAT, i ? " x " : "", integer_at(json_array_get(axes, i), "length"));
+        if (json_is_string(name)) {
+            printf(" (");
+            print_value(name);
+            printf(")");
+        }
+    }
+    printf("\n");
+}
+
+/* Under their keys, or under `first_heading` for the first. */
+static void print_records(const json_t *records, const char *first_heading, const char *const *keys)
+{
+    json_t *rows = json_pack("[[s]]", first_heading);
+    for (const char *const *key = keys + 1; *key; key++)
+        json_array_append_new(json_array_get(rows, 0), json_string(*key));
+    for (size_t i = 0; i < json_array_size(records) && i < MOST_ROWS; i++) {
+        json_t *row = json_array();
+        for (const char *const *key = keys; *key; key++)
+            json_array_append(row, json_object_get(json_array_get(records, i), *key));
+        json_array_append_new(rows, row);
+    }
+    print_and_release(rows);
+    if (json_array_size(records) > MOST_ROWS)
+        printf("  and %zu more; --json lists all\n", json_array_size(records) - MOST_ROWS);
+}
+
 static void print_shape(const json_t *report)
 {
+    if (!json_object_get(report, "rows"))
+        return;
     const json_t *data = json_object_get(report, "data");
     const json_int_t skipped = integer_at(report, "rows_skipped");
     start_line(data ? "read" : "fitted to");
@@ -73,6 +109,7 @@ static void print_shape(const json_t *report)
         print_value(data);
     }
     printf("\n");
+    print_grid(json_object_get(report, "grid"));
     if (skipped > 0) {
         start_line("left out");
         print_count(skipped, "row");
@@ -80,19 +117,57 @@ static void print_shape(const json_t *report)
     }
 }
 
+static void print_losses(const json_t *losses)
+{
+    if (!losses)
+        return;
+    start_line("rows lost");
+    printf("those with a label that are masked or not chosen\n");
+    print_records(losses, "class", (const char *const[]){"class", "rows", "lost", NULL});
+}
+
 static void print_columns(const json_t *columns)
 {
-    static const char *const keys[] = {"name", "min", "max", "mean", "std", "missing", NULL};
-    json_t *rows = json_pack("[[ssssss]]", "column", keys[1], keys[2], keys[3], keys[4], keys[5]);
-    for (size_t i = 0; i < json_array_size(columns) && i < MOST_ROWS; i++) {
-        json_t *row = json_array();
-        for (const char *const *key = keys; *key; key++)
-            json_array_append(row, json_object_get(json_array_get(columns, i), *key));
-        json_array_append_new(rows, row);
+    print_records(columns, "column",
+                  (const char *const[]){"name", "min", "max", "mean", "std", "missing", NULL});
+}
+
+/* Of the columns of several arrays, the first few of each. */
+static void print_some_columns(const json_t *contents, json_t *columns)
+{
+    json_t *some = json_array();
+    for (size_t i = 0, first = 0; i < json_array_size(contents); i++) {
+        const size_t count = (size_t)integer_at(json_array_get(contents, i), "features");
+        for (size_t c = 0; c < count && c < MOST_STATE_COLUMNS; c++)
+            json_array_append(some, json_array_get(columns, first + c));
+        first += count;
     }
-    print_and_release(rows);
-    if (json_array_size(columns) > MOST_ROWS)
-        printf("  and %zu more; --json lists all\n", json_array_size(columns) - MOST_ROWS);
+    print_columns(some);
+    if (json_array_size(some) < json_array_size(columns))
+        printf("  at most %d columns of each are shown; name one, or add --json, to see all\n",
+               MOST_STATE_COLUMNS);
+    json_decref(some);
+}
+
+static void print_contents(const json_t *contents)
+{
+    int width = 0;
+    for (size_t i = 0; i < json_array_size(contents) && i < MOST_ROWS; i++) {
+        const int length = (int)json_string_length(json_object_get(json_array_get(contents, i), "address"));
+        width = length > width ? length : width;
+    }
+    for (size_t i = 0; i < json_array_size(contents) && i < MOST_ROWS; i++) {
+        const json_t *each = json_array_get(contents, i);
+        start_line(i ? "" : "contents");
+        const int used = print_value(json_object_get(each, "address"));
+        printf("%*s  ", used < width ? width - used : 0, "");
+        print_value(json_object_get(each, "description"));
+        printf("\n");
+    }
+    if (json_array_size(contents) > MOST_ROWS)
+        printf("  and %zu more; --json lists all\n", json_array_size(contents) - MOST_ROWS);
+    for (size_t i = 0; i < json_array_size(contents) && i < MOST_ROWS; i++)
+        print_line("not readable", json_object_get(json_array_get(contents, i), "problem"));
 }
 
 /* --- The model --- */
@@ -211,11 +286,16 @@ void summary_print(json_t *report)
         return;
     print_fact(report, "estimator");
     print_parameters(json_object_get(report, "parameters"));
+    print_contents(json_object_get(report, "contents"));
     print_shape(report);
+    print_losses(json_object_get(report, "rows_lost"));
+    print_line("resumed at step", json_object_get(report, "resumed_after"));
     print_fact(report, "feature_names");
     print_fact(report, "words");
-    if (json_object_get(report, "columns"))
+    if (json_object_get(report, "columns") && json_object_get(report, "data"))
         print_columns(json_object_get(report, "columns"));
+    else if (json_object_get(report, "columns"))
+        print_some_columns(json_object_get(report, "contents"), json_object_get(report, "columns"));
     if (json_object_get(report, "confusion"))
         print_confusion(json_object_get(report, "classes"), json_object_get(report, "confusion"));
     else

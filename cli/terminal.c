@@ -11,6 +11,7 @@
 enum { BAR_WIDTH = 24 };
 static const double SECONDS_BETWEEN_FRAMES = 0.1;
 
+static bool shows_bar;
 static int drawn_width; /* 0 while no bar is showing */
 static double drawn_at;
 
@@ -22,11 +23,10 @@ void terminal_erase_progress(void)
     (void)fflush(stderr);
 }
 
-static bool draw_progress(void *user, const char *task, int64_t done, int64_t total)
+void terminal_show_progress(const char *task, int64_t done, int64_t total)
 {
-    (void)user;
-    if (drawn_width > 0 && MPI_Wtime() - drawn_at < SECONDS_BETWEEN_FRAMES)
-        return true;
+    if (!shows_bar || (drawn_width > 0 && MPI_Wtime() - drawn_at < SECONDS_BETWEEN_FRAMES))
+        return;
     char bar[BAR_WIDTH + 1] = "";
     memset(bar, '#', total > 0 ? (size_t)(BAR_WIDTH * fmin((double)done / (double)total, 1)) : 0);
     char line[80];
@@ -34,6 +34,12 @@ static bool draw_progress(void *user, const char *task, int64_t done, int64_t to
     drawn_width = fprintf(stderr, "\r%-*s", drawn_width, line) - 1;
     drawn_at = MPI_Wtime();
     (void)fflush(stderr);
+}
+
+static bool draw_progress(void *user, const char *task, int64_t done, int64_t total)
+{
+    (void)user;
+    terminal_show_progress(task, done, total);
     return true;
 }
 
@@ -59,6 +65,7 @@ static void warn(void *user, const char *message)
 void terminal_attach(juml_context *context, bool shows_progress)
 {
     juml_context_on_warning(context, warn, NULL);
-    if (shows_progress && isatty(STDERR_FILENO))
+    shows_bar = shows_progress && isatty(STDERR_FILENO);
+    if (shows_bar)
         juml_context_on_progress(context, draw_progress, NULL);
 }

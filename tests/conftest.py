@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,34 +51,47 @@ class Juml:
         self.binary = Path(os.environ.get("JUML", ROOT / "build/bin/juml")).resolve()
         self.launcher = shlex.split(os.environ.get("JUML_MPIEXEC", "mpirun"))
 
-    def __call__(self, *arguments, ranks=1, threads=None, **options):
-        """One rank runs without the launcher. The options are those of run()."""
+    def command(self, arguments, ranks, threads):
+        """One rank runs without the launcher."""
         launch = [*self.launcher, "-n", ranks] if ranks > 1 else []
-        flags = ["--threads", threads] if threads else []
-        return self.run([*launch, self.binary, *arguments, *flags], **options)
+        return [*launch, self.binary, *arguments, *(["--threads", threads] if threads else [])]
 
-    def run(self, command, *, check=True, env=None, cwd=None, timeout=120, **popen_options):
-        """Runs any command in the test environment. `env` adds variables, and None removes one."""
+    def __call__(self, *arguments, ranks=1, threads=None, **options):
+        """The options are those of run()."""
+        return self.run(self.command(arguments, ranks, threads), **options)
+
+    def start(self, *arguments, ranks=1):
+        """For a with statement, which gives the running process."""
+        return running(self.command(arguments, ranks, None))
+
+    def run(self, command, *, check=True, timeout=120, **options):
+        """Runs any command. The options are those of running()."""
         command = [str(word) for word in command]
-        variables = {**MPI_SETTINGS, **os.environ, **(env or {})}
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with subprocess.Popen(
-            command,
-            env={name: str(value) for name, value in variables.items() if value is not None},
-            cwd=cwd,
-            encoding="utf-8",
-            errors="surrogateescape",
-            start_new_session=True,
-            **{**streams, **popen_options},
-        ) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=timeout)
-            except BaseException:
-                stop(process)
-                raise
+        with running(command, **options) as process:
+            stdout, stderr = process.communicate(timeout=timeout)
         if check:
             assert process.returncode == 0, f"{shlex.join(command)}: exit {process.returncode}\n{stderr}"
         return Result(process.returncode, stdout, stderr)
+
+
+@contextmanager
+def running(command, env=None, **popen_options):
+    """Starts a command in the test environment. `env` adds variables, and None removes one."""
+    variables = {**MPI_SETTINGS, **os.environ, **(env or {})}
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        [str(word) for word in command],
+        env={name: str(value) for name, value in variables.items() if value is not None},
+        encoding="utf-8",
+        errors="surrogateescape",
+        start_new_session=True,
+        **{**streams, **popen_options},
+    ) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                stop(process)
 
 
 def stop(process):

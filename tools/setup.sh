@@ -6,7 +6,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 build="build-essential cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libcsv-dev
-       zlib1g-dev libpng-dev libjansson-dev libcmocka-dev ocl-icd-opencl-dev"
+       libnetcdf-mpi-dev libgdal-dev zlib1g-dev libpng-dev libjansson-dev libcmocka-dev ocl-icd-opencl-dev"
 opencl="pocl-opencl-icd"
 
 job=${1:-}

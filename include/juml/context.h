@@ -11,7 +11,7 @@ typedef struct juml_context juml_context;
 typedef enum juml_phase { JUML_PHASE_READ = 0, JUML_PHASE_COMPUTE = 1, JUML_PHASE_WRITE = 2 } juml_phase;
 
 /* `done` of at most `total` steps of `task` are over. Returning false on any rank ends the call with
- * JUML_STOPPED. */
+ * JUML_STOPPED; a fit that has a checkpoint first ends its step and saves. */
 typedef bool juml_progress_handler(void *user, const char *task, int64_t done, int64_t total);
 
 /* A call is succeeding, but the user should know something. Every rank hears the same warnings. */
@@ -65,8 +65,9 @@ JUML_API int juml_context_threads(const juml_context *context);
 /* COLLECTIVE; ranks may pass different numbers. 0 restores the default. */
 JUML_API juml_status juml_context_set_threads(juml_context *context, int threads);
 
-/* COLLECTIVE. Data whose share exceeds `bytes` on a rank is refused before it is read. 0 restores the
- * default, the rank's part of the host's or the control group's memory. */
+/* COLLECTIVE. Data that does not fit in `bytes` on a rank is streamed from its file, and what is kept for
+ * each of its rows goes to scratch files. A call that needs its rows in memory refuses them before it reads.
+ * 0 restores the default, the rank's part of the host's or the control group's memory. */
 JUML_API juml_status juml_context_set_memory(juml_context *context, int64_t bytes);
 
 /* The cores of this rank's host that the launcher could use, but bound no rank to. */

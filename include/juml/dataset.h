@@ -24,7 +24,7 @@ JUML_API juml_status juml_dataset_wrap_text(juml_context *context, const char *c
                                             juml_dataset **dataset);
 
 /* COLLECTIVE. Puts datasets, which must not be views, below or beside one another, in a type that holds them
- * all. Their values are copied when the result is first used. */
+ * all. Their values are read when the result is used. Grids that are known to disagree are refused. */
 JUML_API juml_status juml_dataset_join(juml_dataset *const *parts, int64_t count, juml_join direction,
                                        juml_dataset **joined);
 
@@ -55,6 +55,11 @@ JUML_API juml_type juml_dataset_type(const juml_dataset *dataset);
 /* NULL if the columns have no names. */
 JUML_API const char *juml_dataset_column_name(const juml_dataset *dataset, int64_t column);
 
+/* Where the rows are the cells of a grid, with the last axis running fastest: an axis's length and its name.
+ * They are 0 and NULL past the last axis and for a plain list, and an axis may have no name. */
+JUML_API int64_t juml_dataset_axis(const juml_dataset *dataset, int axis);
+JUML_API const char *juml_dataset_axis_name(const juml_dataset *dataset, int axis);
+
 /* The value, in juml_dataset_type(), that marks missing cells and the results of rows left out; NULL if none
  * does. */
 JUML_API const void *juml_dataset_fill(const juml_dataset *dataset);
@@ -66,7 +71,7 @@ JUML_API const char *juml_dataset_word(const juml_dataset *dataset, int64_t code
 /* COLLECTIVE. Reads and checks the data, and counts the rows that are not left out. */
 JUML_API juml_status juml_dataset_count(juml_dataset *dataset, int64_t *used_rows);
 
-/* COLLECTIVE. Reads the data, and says which rows this rank holds. */
+/* COLLECTIVE. Reads the data if it fits in memory, and says which rows are this rank's. */
 JUML_API juml_status juml_dataset_share(juml_dataset *dataset, int64_t *first_row, int64_t *rows);
 
 /* COLLECTIVE. Copies any range of rows to this rank, in juml_dataset_type(), whether they are left out or

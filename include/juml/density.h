@@ -10,6 +10,9 @@
 /* The label of a row that is in no cluster. */
 #define JUML_NOISE (-1)
 
+/* None of them streams. Beside a row itself, they need about this many bytes for it. */
+JUML_API int64_t juml_density_bytes(int64_t columns);
+
 /* COLLECTIVE. A core row has at least `min_samples` neighbours, counted by weight. Chains of core neighbours
  * form the clusters, which are numbered in the order of their first core rows. Any other row joins the lowest
  * cluster among its core neighbours. Then clusters of fewer than `min_size` rows become noise, and the

@@ -106,7 +106,7 @@ JUML_API const juml_state *juml_estimator_state_at(const juml_estimator *estimat
 /* The arrays of the scaler that the parameter `scale` put first. With one, the others are in scaled units. */
 JUML_API const juml_state *juml_estimator_scaler_state_at(const juml_estimator *estimator, int index);
 
-/* The rows that the fit used, and their columns. */
+/* The rows that the fit used, or 0 if a loaded model does not say; and their columns. */
 JUML_API int64_t juml_estimator_rows(const juml_estimator *estimator);
 JUML_API int64_t juml_estimator_features(const juml_estimator *estimator);
 

@@ -68,7 +68,12 @@ typedef struct juml_fitting {
     void *self;            /* self_size zeroed bytes for the algorithm */
     int64_t step;          /* the steps taken */
     int64_t max_steps;     /* begin() may set it, for the progress handler */
+    bool is_resumed;       /* a checkpoint will follow begin(), which may therefore skip a costly start */
 } juml_fitting;
+
+/* For begin(). Makes some bytes part of every checkpoint, beside the model's states. They must be the same on
+ * all ranks and hold no pointer. They and the name must last until release(). */
+JUML_API juml_status juml_fit_keep(juml_fitting *fit, const char *name, void *bytes, size_t size);
 
 /* Any function but begin() may be NULL. */
 struct juml_algorithm {
@@ -99,6 +104,15 @@ struct juml_algorithm {
                                  juml_dataset **probabilities);
     juml_status (*transform)(const juml_model *model, juml_dataset *samples, juml_dataset **transformed);
     juml_status (*score)(const juml_model *model, juml_dataset *samples, double *score);
+
+    /* A fit that goes on from a checkpoint is begin(), which names what to keep; the return of those bytes;
+     * resume(), which rebuilds the rest; and the remaining steps. Datasets are not kept, so finish() makes
+     * them. An algorithm with steps and a `self` has checkpoints only if it has this function. */
+    juml_status (*resume)(juml_fitting *fit);
+
+    /* Only for an algorithm that cannot stream: the memory that it needs for each row, beside the row itself.
+     * Samples that do not fit are then refused before they are read. */
+    int64_t (*bytes_per_row)(int64_t features);
 };
 
 /* Adds an algorithm to this process. The descriptor must live as long. Not thread-safe. */

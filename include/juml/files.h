@@ -11,45 +11,65 @@ typedef enum juml_header { JUML_HEADER_DETECT = 0, JUML_HEADER_YES = 1, JUML_HEA
 /* Start from JUML_OPEN_DEFAULTS. A format ignores the options that are not about it. */
 typedef struct juml_open_options {
     size_t size;
-    const char *feature_axis; /* arrays: the axis of the features, such as "2", "-1" or "none"; the others
-                                 count samples */
+    const char *feature_axis; /* arrays: the axis of the features, such as "2", "-1", "time", "0,3" or "none";
+                                 the others count samples */
     const char *exclude;      /* names that are not chosen by default, with commas between: the labels, say */
-    const char *prefer;       /* tables, clouds: the columns to choose by default, if it has them all */
+    const char *prefer;       /* the columns or variables to choose by default, if it has them all */
     juml_header header;       /* tables: whether a line names the columns */
     char separator;           /* tables: what stands between cells; 0 detects it */
     char decimal;             /* tables: '.' or ','; 0 detects it */
     bool expects_all;         /* tables: warn of columns of text that are left out by default */
+    bool as_labels;           /* HDF5: read an enumeration as its names, not as its numbers */
 } juml_open_options;
 
-#define JUML_OPEN_DEFAULTS                                                           \
-    {                                                                                \
-        sizeof(juml_open_options), NULL, NULL, NULL, JUML_HEADER_DETECT, 0, 0, false \
+#define JUML_OPEN_DEFAULTS                                                                  \
+    {                                                                                       \
+        sizeof(juml_open_options), NULL, NULL, NULL, JUML_HEADER_DETECT, 0, 0, false, false \
     }
 
-/* COLLECTIVE. Opens the HDF5 datasets, table columns or point attributes in `names`, with commas between.
- * NULL takes the only choice that makes sense, or fails with a list. Numeric arrays are read when first used,
- * and text at once.
- */
+/* COLLECTIVE. Opens the HDF5 datasets, netCDF variables, raster bands, table columns or point attributes in
+ * `names`, with commas between. NULL takes the only choice that makes sense, or fails with a list. Numeric
+ * arrays are read when used, and text at once. */
 JUML_API juml_status juml_dataset_open(juml_context *context, const char *path, const char *names,
                                        juml_dataset **dataset);
 JUML_API juml_status juml_dataset_open_with(juml_context *context, const char *path, const char *names,
                                             const juml_open_options *options, juml_dataset **dataset);
 
+/* COLLECTIVE. Tells `handler`, on every rank, each name that the file has to open, with its shape and type in
+ * a few words. `needs_names` learns whether it has several that could be meant. It and `options` may be NULL.
+ */
+typedef void juml_content_handler(void *user, const char *name, const char *description);
+JUML_API juml_status juml_file_list(juml_context *context, const char *path, const juml_open_options *options,
+                                    juml_content_handler *handler, void *user, bool *needs_names);
+
 /* COLLECTIVE. Writes every row, those left out as a declared fill value, in the format that the path's ending
- * names. It replaces a table whole, and in an HDF5 file only the dataset `name`. A NULL name is "data" in
- * HDF5, and leaves a table's columns their own names. */
+ * names. In an HDF5 file it replaces only the dataset `name`, and any other file whole. A NULL name is "data"
+ * in HDF5, and elsewhere leaves the columns their own names. In a .npy file, the name "F" asks for Fortran
+ * order. */
 JUML_API juml_status juml_dataset_save(juml_dataset *dataset, const char *path, const char *name);
 
 /* COLLECTIVE. The bytes depend on the fitted model alone. Loading checks the whole file and runs no code from
- * it. */
+ * it. It also takes the k-means and naive Bayes models of the original JuML. */
 JUML_API juml_status juml_estimator_save(const juml_estimator *estimator, const char *path);
 JUML_API juml_status juml_estimator_load(juml_context *context, const char *path, juml_estimator **estimator);
+
+/* COLLECTIVE. Makes later fits save their progress in `path` every so many seconds, when the progress handler
+ * stops them, and after their last step. A fit that finds the file goes on from it, on any ranks, and ends
+ * with the same model; it refuses one from other data or parameters. The caller removes the file when the
+ * model is safe. A NULL path ends this. Unless they are NULL, `steps` and `is_done` learn what the file holds
+ * now. */
+JUML_API juml_status juml_estimator_set_checkpoint(juml_estimator *estimator, const char *path,
+                                                   double seconds, int64_t *steps, bool *is_done);
 
 /* COLLECTIVE. Fail now for what would make the save fail after a long job, and say whether it would replace
  * something. */
 JUML_API juml_status juml_dataset_check_save(juml_context *context, const char *path, const char *name,
                                              bool *replaces);
 JUML_API juml_status juml_estimator_check_save(juml_context *context, const char *path, bool *replaces);
+
+/* COLLECTIVE. Fails now if the format of `path` cannot hold results for the rows of `like`, as a raster
+ * cannot hold those of a table. */
+JUML_API juml_status juml_dataset_check_shape(juml_dataset *like, const char *path);
 
 /* COLLECTIVE. Whether the file claims to be a saved model. */
 JUML_API juml_status juml_file_is_model(juml_context *context, const char *path, bool *is_model);
@@ -76,8 +96,9 @@ JUML_API juml_status juml_cloud_dataset(juml_cloud *cloud, const char *names,
 JUML_API juml_status juml_cloud_save(juml_cloud *cloud, juml_dataset *values, const char *path,
                                      const char *name);
 
-/* COLLECTIVE. Draws the first two columns of `points` from above as a PNG file, in a colour for each label
- * and in grey for negative ones. A third column says which point lies on top. */
+/* COLLECTIVE. Draws a PNG file, in a colour for each label and in grey for negative ones. Samples that are
+ * the cells of a grid give a map, for which `labels` may also be probabilities. Others are points, whose
+ * first two columns are seen from above; a third says which lies on top. */
 JUML_API juml_status juml_picture_save(juml_dataset *points, juml_dataset *labels, const char *path);
 
 /* COLLECTIVE. These are like juml_dataset_check_save(). */

@@ -23,12 +23,13 @@ typedef struct juml_array {
     void *host;
     int64_t bytes;
     void *mirror;
+    int place; /* the context's note of where `host` lies; nothing to a kernel */
 } juml_array;
 
-/* Rows `first` to `first + rows` of the share; arrays are indexed from the start of the share. A kernel sees
- * the value (double)stored, or ((double)stored - shift[c]) * factor[c] where there is a shift. It passes over
- * the rows that are not kept, which may hold anything, and may write anything to their places in a plain
- * output. */
+/* Rows `first` to `first + rows` of the share; arrays are indexed from the start of the share. (Where a share
+ * is streamed, each window of it passes for a share.) A kernel sees the value (double)stored, or
+ * ((double)stored - shift[c]) * factor[c] where there is a shift. It passes over the rows that are not kept,
+ * which may hold anything, and may write anything to their places in a plain output. */
 typedef struct juml_tile {
     juml_array *values;  /* [share][columns] of `type` */
     juml_array *kept;    /* uint8_t, 0 or 1; NULL if all are */

@@ -115,6 +115,43 @@ void juml_convert(const void *from, juml_type from_type, void *to, juml_type to_
         convert_in_steps(from, from_type, to, to_type, count);
 }
 
+void juml_widen(void *values, juml_type from_type, juml_type to_type, int64_t count)
+{
+    enum { STEP = 512 };
+    const size_t from_size = juml_type_size(from_type), to_size = juml_type_size(to_type);
+    for (int64_t end = from_type == to_type ? 0 : count; end > 0; end -= STEP) {
+        const int64_t first = juml_max(end - STEP, 0);
+        juml_cell narrow[STEP];
+        memcpy(narrow, (char *)values + first * from_size, (size_t)(end - first) * from_size);
+        juml_convert(narrow, from_type, (char *)values + first * to_size, to_type, end - first);
+    }
+}
+
+static inline void copy_each(const char *from, int64_t from_stride, char *to, int64_t to_stride,
+                             int64_t count, size_t size)
+{
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride, from + i * from_stride, size);
+}
+
+/* With a constant size, each copy is one move. */
+void juml_copy_strided(const void *from, int64_t from_stride, void *to, int64_t to_stride, int64_t count,
+                       int64_t size)
+{
+    if (from_stride == size && to_stride == size)
+        memcpy(to, from, (size_t)(count * size));
+    else if (size == 1)
+        copy_each(from, from_stride, to, to_stride, count, 1);
+    else if (size == 2)
+        copy_each(from, from_stride, to, to_stride, count, 2);
+    else if (size == 4)
+        copy_each(from, from_stride, to, to_stride, count, 4);
+    else if (size == 8)
+        copy_each(from, from_stride, to, to_stride, count, 8);
+    else
+        copy_each(from, from_stride, to, to_stride, count, (size_t)size);
+}
+
 double juml_value_at(const void *values, juml_type type, int64_t index)
 {
     double value = 0;

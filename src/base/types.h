@@ -41,6 +41,13 @@ juml_type juml_type_promote(juml_type a, juml_type b);
 /* Converts as C does. An integer target must hold the values. The arrays do not overlap. */
 void juml_convert(const void *from, juml_type from_type, void *to, juml_type to_type, int64_t count);
 
+/* The same in one array, which has room for the wider type. */
+void juml_widen(void *values, juml_type from_type, juml_type to_type, int64_t count);
+
+/* Copies `count` items of `size` bytes that lie the given numbers of bytes apart. */
+void juml_copy_strided(const void *from, int64_t from_stride, void *to, int64_t to_stride, int64_t count,
+                       int64_t size);
+
 double juml_value_at(const void *values, juml_type type, int64_t index);
 
 /* Integers in full, and floats in as few digits as read back the same. */

@@ -2,7 +2,7 @@
 #ifndef JUML_BLOCKS_ARGUMENTS_H
 #define JUML_BLOCKS_ARGUMENTS_H
 
-#include "data/dataset.h"
+#include "data/scan.h"
 
 #include <inttypes.h>
 
@@ -16,15 +16,17 @@ static inline juml_status juml_check_count(juml_context *context, int64_t count,
 }
 
 /* Group or class numbers index arrays, so those of the kept rows must be below `count`. */
-static inline juml_status juml_check_numbers(const juml_dataset *screened, int64_t count)
+static inline juml_status juml_check_numbers(juml_dataset *screened, int64_t count)
 {
-    const uint32_t *numbers = screened->source->values.host;
-    const uint8_t *kept = screened->kept.host;
-    const int64_t rows = juml_source_held(screened->source);
     uint32_t greatest = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        const uint32_t number = kept ? numbers[row] * kept[row] : numbers[row];
-        greatest = number > greatest ? number : greatest;
+    JUML_SCAN(scan, screened);
+    JUML_EACH_TILE (scan) {
+        const uint32_t *numbers = scan.tile.values->host;
+        const uint8_t *kept = scan.tile.kept ? scan.tile.kept->host : NULL;
+        for (int64_t row = scan.tile.first, end = row + scan.tile.rows; row < end; row++) {
+            const uint32_t number = kept ? numbers[row] * kept[row] : numbers[row];
+            greatest = number > greatest ? number : greatest;
+        }
     }
     if (greatest >= count)
         return juml_fail(JUML_ERROR_DATA, "%s holds %" PRId32 ", which is not from 0 to %" PRId64,

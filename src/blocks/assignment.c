@@ -19,6 +19,7 @@ struct juml_assignment {
     juml_dataset *samples;
     int64_t count, columns;
     juml_metric metric;
+    bool prunes;  /* off only to measure what it saves */
     bool current; /* the last update succeeded */
 
     juml_array words; /* each row's centre and margin */
@@ -37,12 +38,11 @@ static juml_status create(juml_dataset *samples, int64_t count, juml_metric metr
     JUML_TRY(JUML_NEW(*assignment, 1));
     juml_assignment *self = *assignment;
     *self = (juml_assignment){.count = count, .columns = juml_dataset_columns(samples), .metric = metric};
+    self->prunes = !getenv("JUML_NO_PRUNING");
     JUML_TRY(juml_dataset_ready(samples, &self->samples));
 
-    const int64_t rows = juml_source_held(samples->source);
-    uint32_t *words = NULL;
-    JUML_TRY(JUML_NEW(words, rows));
-    self->words = (juml_array){.host = words, .bytes = rows * (int64_t)sizeof *words};
+    JUML_TRY(juml_array_create(samples->context, juml_source_held(samples->source), sizeof(uint32_t),
+                               "the rows' clusters", &self->words));
     self->groups = (juml_groups){&self->words, 1};
     while (self->groups.mask < count - 1)
         self->groups.mask = 2 * self->groups.mask + 1;
@@ -72,15 +72,12 @@ void juml_assignment_destroy(juml_assignment *assignment)
 {
     if (!assignment)
         return;
-    if (assignment->samples) {
-        juml_device *device = assignment->samples->context->device;
-        device->kernels->release(device, &assignment->words);
-    }
+    if (assignment->samples)
+        juml_array_destroy(assignment->samples->context, &assignment->words);
     juml_dataset_destroy(assignment->samples);
     juml_points_destroy(&assignment->points);
     juml_limbs_destroy(&assignment->mine);
     juml_limbs_destroy(&assignment->all);
-    free(assignment->words.host);
     free(assignment->centres);
     free(assignment->slack);
     free(assignment);
@@ -91,7 +88,7 @@ void juml_assignment_destroy(juml_assignment *assignment)
 /* How far a centre has moved, in the units of the margins, rounded well up. */
 static float drift_of(const juml_assignment *self, const juml_points *next, int64_t centre)
 {
-    if (next->scale != self->points.scale)
+    if (next->scale != self->points.scale || !self->prunes)
         return INFINITY;
     double measure = 0;
     for (int64_t i = centre * self->columns; i < (centre + 1) * self->columns; i++) {
@@ -186,7 +183,8 @@ static juml_status require_current(const juml_assignment *self, const void *resu
 static juml_status sum_squares(juml_assignment *self, juml_limbs *squares, long double *inertia)
 {
     JUML_TRY(require_current(self, inertia));
-    JUML_TRY(juml_grouped_sum(self->samples, self->groups, self->count, self->centres, squares));
+    JUML_TRY(juml_grouped_sum(self->samples, (juml_grouping){.own = self->groups}, self->count, self->centres,
+                              squares));
     *inertia = 0;
     for (int64_t centre = 0; centre < self->count; centre++)
         for (int64_t c = 0; c < self->columns; c++)
@@ -208,7 +206,6 @@ juml_status juml_assignment_inertia(juml_assignment *assignment, long double *in
 
 typedef struct refill {
     juml_shortlist farthest;
-    int64_t first_row; /* of this rank */
     int64_t *rows;
     double *values;
     struct origin {
@@ -216,38 +213,53 @@ typedef struct refill {
     } * origins;
 } refill;
 
-static void offer_rows(void *user, const juml_tile *tile, const double *measures)
+static void offer_rows(void *user, const juml_scan *scan, const double *measures)
 {
+    const juml_tile *tile = &scan->tile;
     refill *work = user;
     for (int64_t i = 0, row = tile->first; i < tile->rows; i++, row++)
         if (juml_tile_keeps(tile, row) && measures[i] > 0 && juml_tile_weight(tile, row) > 0)
-            juml_shortlist_offer(&work->farthest, -measures[i], work->first_row + row);
+            juml_shortlist_offer(&work->farthest, -measures[i], scan->first_row + row);
 }
 
 static juml_status find_farthest(juml_assignment *self, refill *work, int64_t *found)
 {
-    work->first_row = juml_source_first(self->samples->source);
     JUML_TRY(juml_shortlist_create(self->empty, &work->farthest));
-    JUML_TRY(juml_points_measure_own(self->samples, &self->points, self->groups, offer_rows, work));
+    juml_measuring job = {.points = self->points, .groups = self->groups};
+    JUML_SCAN(scan, self->samples);
+    JUML_TRY(juml_points_measure_own(&scan, &job, offer_rows, work));
     return juml_shortlist_allreduce(&work->farthest, &self->samples->context->comm, found);
+}
+
+static juml_status find_origin(juml_assignment *self, int64_t row, struct origin *origin)
+{
+    juml_device *device = self->samples->context->device;
+    const int64_t size = sizeof(uint32_t);
+    juml_groups groups = self->groups;
+    JUML_SCAN_ROWS(scan, self->samples);
+    juml_scan_with(&scan, &groups.words, size, JUML_TO_READ);
+    scan.next = row;
+    scan.end = row + 1;
+    JUML_EACH_TILE (scan) {
+        const int64_t at = scan.tile.first;
+        JUML_TRY(device->kernels->fetch(device, groups.words, at * size, size));
+        *origin = (struct origin){juml_group_of(groups, at), juml_tile_weight(&scan.tile, at)};
+    }
+    return JUML_OK;
 }
 
 /* Tells every rank the values, the centre and the weight of the rows found. */
 static juml_status publish(juml_assignment *self, refill *work, int64_t found)
 {
     juml_context *context = self->samples->context;
-    const juml_tile tile = juml_dataset_tile(self->samples, 0);
     JUML_TRY(JUML_NEW(work->rows, found));
     JUML_TRY(JUML_NEW(work->values, found * self->columns));
     JUML_TRY(JUML_NEW(work->origins, found));
     for (int64_t i = 0; i < found; i++) {
         work->rows[i] = work->farthest.entries[i].row;
-        const int64_t row = work->rows[i] - work->first_row;
-        if (row < 0 || row >= juml_source_held(self->samples->source))
-            continue;
-        const int64_t size = sizeof(uint32_t);
-        JUML_TRY(context->device->kernels->fetch(context->device, &self->words, row * size, size));
-        work->origins[i] = (struct origin){juml_group_of(self->groups, row), juml_tile_weight(&tile, row)};
+        const int64_t row = work->rows[i] - juml_source_first(self->samples->source);
+        if (row >= 0 && row < juml_source_held(self->samples->source))
+            JUML_TRY(find_origin(self, row, &work->origins[i]));
     }
     JUML_TRY(juml_comm_allreduce(&context->comm, work->origins, 2 * found, MPI_DOUBLE, MPI_MAX));
     return juml_dataset_pick(self->samples, work->rows, found, work->values);

@@ -29,10 +29,9 @@ static juml_status choose_fill(const juml_classes *classes, juml_source *labels)
                      juml_type_name(classes->type));
 }
 
-static void write_labels(const juml_classes *classes, const juml_tile *tile, juml_source *labels)
+static void write_labels(const juml_classes *classes, const juml_tile *tile, char *out)
 {
     const int32_t *numbers = (const int32_t *)tile->values->host + tile->first;
-    char *out = (char *)labels->values.host + tile->first * juml_source_row_size(labels);
     int64_t keys[KEYS_AT_ONCE];
     for (int64_t i = 0; i < tile->rows; i++) {
         const int32_t number = juml_tile_keeps(tile, tile->first + i) ? numbers[i] : 0;
@@ -50,7 +49,8 @@ static void write_labels(const juml_classes *classes, const juml_tile *tile, jum
 
 typedef struct decoding {
     const juml_classes *classes;
-    juml_source *labels;
+    juml_array *labels;
+    int64_t row_size;
 } decoding;
 
 static juml_status decode_part(void *user, int thread, const juml_tile *part)
@@ -59,7 +59,7 @@ static juml_status decode_part(void *user, int thread, const juml_tile *part)
     const decoding *job = user;
     for (juml_tile rows = *part; rows.first < part->first + part->rows; rows.first += KEYS_AT_ONCE) {
         rows.rows = juml_min(part->first + part->rows - rows.first, KEYS_AT_ONCE);
-        write_labels(job->classes, &rows, job->labels);
+        write_labels(job->classes, &rows, juml_row_in(job->labels, rows.first, job->row_size));
     }
     return JUML_OK;
 }
@@ -81,11 +81,12 @@ static juml_status decode(const juml_classes *classes, juml_dataset *numbers, ju
     } else if (numbers->kept.host && !juml_type_is_float(classes->type)) {
         JUML_TRY(choose_fill(classes, labels));
     }
-    JUML_EACH_TILE (tile, numbers)
-        JUML_TRY(juml_share_tile(numbers->context, &tile, ROWS_PER_THREAD, decode_part,
-                                 &(decoding){classes, labels}));
-    juml_results_fill(numbers, labels);
-    return JUML_OK;
+    decoding job = {.classes = classes, .row_size = juml_source_row_size(labels)};
+    JUML_SCAN(scan, numbers);
+    juml_scan_with_source(&scan, &job.labels, labels, JUML_TO_WRITE);
+    JUML_EACH_TILE (scan)
+        JUML_TRY(juml_share_tile(numbers->context, &scan.tile, ROWS_PER_THREAD, decode_part, &job));
+    return juml_results_fill(numbers, labels);
 }
 
 juml_status juml_classes_decode(const juml_classes *classes, juml_dataset *numbers, juml_dataset **labels)

@@ -12,10 +12,14 @@ static juml_status measure_all(juml_dataset *ready, const juml_points *points, j
 {
     juml_device *device = ready->context->device;
     JUML_TRY(juml_results_create(ready, "the distances", JUML_FLOAT64, points->count, results));
-    JUML_EACH_TILE (tile, ready) {
-        double *out = (double *)(*results)->values.host + tile.first * points->count;
-        JUML_TRY(device->kernels->measure(device, &tile, &(juml_measuring){.points = *points, .out = out}));
-        const int64_t length = tile.rows * points->count;
+    juml_array *lane = NULL;
+    JUML_SCAN(scan, ready);
+    juml_scan_with_source(&scan, &lane, *results, JUML_TO_WRITE);
+    JUML_EACH_TILE (scan) {
+        double *out = (double *)lane->host + scan.tile.first * points->count;
+        JUML_TRY(
+            device->kernels->measure(device, &scan.tile, &(juml_measuring){.points = *points, .out = out}));
+        const int64_t length = scan.tile.rows * points->count;
         const double unscale = 1 / points->scale;
         const bool squared = points->metric == JUML_EUCLIDEAN;
 #pragma omp parallel for num_threads(ready->context->threads) if (length > 1 << 16)
@@ -53,7 +57,7 @@ static juml_status ask(query *function, juml_dataset *samples, int64_t count, co
     if (status == JUML_OK)
         status = function(ready, &points, &results);
     if (status == JUML_OK)
-        juml_results_fill(ready, results);
+        status = juml_results_fill(ready, results);
     juml_points_destroy(&points);
     juml_dataset_destroy(ready);
     return juml_source_deliver(juml_dataset_context(samples), status, results, out);

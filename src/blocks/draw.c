@@ -13,9 +13,7 @@ static juml_status count_kept_before(juml_dataset *ready, int64_t *before)
 {
     const juml_comm *comm = &ready->context->comm;
     int64_t kept = 0;
-    JUML_EACH_TILE (tile, ready)
-        for (int64_t row = tile.first; row < tile.first + tile.rows; row++)
-            kept += juml_tile_keeps(&tile, row);
+    JUML_TRY(juml_dataset_count_own(ready, &kept));
     int64_t *offsets = NULL;
     JUML_TRY(JUML_NEW(offsets, comm->size + 1));
     const juml_status status = juml_comm_offsets(comm, kept, offsets);
@@ -29,15 +27,17 @@ static juml_status race(juml_dataset *ready, uint64_t seed, juml_shortlist *firs
 {
     int64_t clock = 0;
     JUML_TRY(count_kept_before(ready, &clock));
-    JUML_EACH_TILE (tile, ready) {
-        for (int64_t row = tile.first; row < tile.first + tile.rows; row++) {
-            if (!juml_tile_keeps(&tile, row))
+    JUML_SCAN_ROWS(scan, ready);
+    JUML_EACH_TILE (scan) {
+        const juml_tile *tile = &scan.tile;
+        for (int64_t row = tile->first; row < tile->first + tile->rows; row++) {
+            if (!juml_tile_keeps(tile, row))
                 continue;
             const double chance = juml_random_real(seed, JUML_PURPOSE_CLOCKS, (uint64_t)clock++);
-            const double weight = juml_tile_weight(&tile, row);
+            const double weight = juml_tile_weight(tile, row);
             if (weight > 0)
-                juml_shortlist_offer(first, tile.weights ? -log1p(-chance) / weight : chance,
-                                     juml_source_first(ready->source) + row);
+                juml_shortlist_offer(first, tile->weights ? -log1p(-chance) / weight : chance,
+                                     scan.first_row + row);
         }
     }
     JUML_TRY(juml_shortlist_allreduce(first, &ready->context->comm, drawn));

@@ -58,6 +58,8 @@ struct reader {
     key_function *take;
     const juml_classes *classes;
     juml_source *numbers;
+    juml_array *lane;  /* of the numbers */
+    int64_t first_row; /* of the tile's arrays */
 };
 
 static juml_status open_reader(reader *self, juml_dataset *labels)
@@ -125,7 +127,7 @@ static juml_status read_keys(const reader *self, double *values, const juml_tile
         if (!juml_tile_keeps(tile, tile->first + i))
             continue;
         juml_tile_read(tile, tile->first + i, 1, values);
-        const int64_t row = juml_source_first(self->labels->source) + tile->first + i;
+        const int64_t row = self->first_row + tile->first + i;
         JUML_TRY(self->form == JUML_LABELS_ONE_HOT ? read_one_hot(self, values, tile->columns, row, &keys[i])
                                                    : read_whole_number(self, *values, row, &keys[i]));
     }
@@ -147,8 +149,13 @@ static juml_status read_part(void *user, int thread, const juml_tile *part)
 static juml_status read_all(reader *self, key_function *take)
 {
     self->take = take;
-    JUML_EACH_TILE (tile, self->labels)
-        JUML_TRY(juml_share_tile(self->labels->context, &tile, ROWS_PER_THREAD, read_part, self));
+    JUML_SCAN(scan, self->labels);
+    if (self->numbers)
+        juml_scan_with_source(&scan, &self->lane, self->numbers, JUML_TO_WRITE);
+    JUML_EACH_TILE (scan) {
+        self->first_row = scan.first_row;
+        JUML_TRY(juml_share_tile(self->labels->context, &scan.tile, ROWS_PER_THREAD, read_part, self));
+    }
     return JUML_OK;
 }
 
@@ -257,15 +264,14 @@ static juml_status unknown_label(const reader *self, int64_t key, int64_t row)
     return juml_fail(JUML_ERROR_DATA, "%s has '%s' in row %" PRId64 ", which is none of the classes %s",
                      juml_dataset_name(self->labels),
                      self->form == JUML_LABELS_TEXT ? juml_dataset_word(self->labels, key) : number.text,
-                     juml_source_first(self->labels->source) + row,
-                     juml_names_list(&self->classes->names).text);
+                     self->first_row + row, juml_names_list(&self->classes->names).text);
 }
 
 static juml_status number_rows(const reader *self, int thread, const juml_tile *rows, const int64_t *keys)
 {
     (void)thread;
     const key_table table = *self->tables;
-    int32_t *numbers = (int32_t *)self->numbers->values.host + rows->first;
+    int32_t *numbers = (int32_t *)self->lane->host + rows->first;
     for (int64_t i = 0; i < rows->rows; i++) {
         numbers[i] = *slot_of(&table, keys[i]) - 1;
         if (numbers[i] < 0 && juml_tile_keeps(rows, rows->first + i))
@@ -280,8 +286,7 @@ static juml_status encode(reader *self, juml_dataset *labels)
     JUML_TRY(enter_classes(self, self->classes));
     JUML_TRY(juml_results_create(self->labels, "the class numbers", JUML_INT32, 1, &self->numbers));
     JUML_TRY(read_all(self, number_rows));
-    juml_results_fill(self->labels, self->numbers);
-    return JUML_OK;
+    return juml_results_fill(self->labels, self->numbers);
 }
 
 juml_status juml_classes_encode(const juml_classes *classes, juml_dataset *labels, juml_dataset **numbers)

@@ -53,8 +53,9 @@ static bool normalise(double *scores, int64_t count)
     return !isnan(total);
 }
 
-static juml_status decide(const evaluation *self, const juml_tile *tile, const juml_scoring *job)
+static juml_status decide(const evaluation *self, const juml_scan *scan, const juml_scoring *job)
 {
+    const juml_tile *tile = &scan->tile;
     int64_t undecided = INT64_MAX;
 #pragma omp parallel for num_threads(self->samples->context->threads) \
     reduction(min                                                     \
@@ -65,11 +66,11 @@ static juml_status decide(const evaluation *self, const juml_tile *tile, const j
             undecided = juml_min(undecided, i);
     if (undecided == INT64_MAX)
         return JUML_OK;
-    return juml_fail(
-        JUML_ERROR_DATA,
-        "row %" PRId64 " of %s lies too many deviations from every class to compare them; does it hold an "
-        "undeclared fill value?",
-        juml_source_first(self->results) + tile->first + undecided, juml_dataset_name(self->samples));
+    return juml_fail(JUML_ERROR_DATA,
+                     "row %" PRId64
+                     " of %s lies too many deviations from every class to compare them; does it hold an "
+                     "undeclared fill value?",
+                     scan->first_row + tile->first + undecided, juml_dataset_name(self->samples));
 }
 
 static juml_status evaluate(evaluation *self, int64_t count, const double *priors, const double *means,
@@ -83,16 +84,18 @@ static juml_status evaluate(evaluation *self, int64_t count, const double *prior
     const bool choose = wanted == JUML_GAUSSIAN_LIKELIEST;
     JUML_TRY(juml_results_create(self->samples, "the results", choose ? JUML_INT32 : JUML_FLOAT64,
                                  choose ? 1 : count, &self->results));
-    JUML_EACH_TILE (tile, self->samples) {
-        void *out = (char *)self->results->values.host + tile.first * juml_source_row_size(self->results);
+    juml_array *lane = NULL;
+    JUML_SCAN(scan, self->samples);
+    juml_scan_with_source(&scan, &lane, self->results, JUML_TO_WRITE);
+    JUML_EACH_TILE (scan) {
+        void *out = juml_row_in(lane, scan.tile.first, juml_source_row_size(self->results));
         const juml_scoring job = {
             count, means, self->precisions, self->offsets, choose ? NULL : out, choose ? out : NULL};
-        JUML_TRY(device->kernels->gaussians(device, &tile, &job));
+        JUML_TRY(device->kernels->gaussians(device, &scan.tile, &job));
         if (wanted != JUML_GAUSSIAN_LOG_DENSITY)
-            JUML_TRY(decide(self, &tile, &job));
+            JUML_TRY(decide(self, &scan, &job));
     }
-    juml_results_fill(self->samples, self->results);
-    return JUML_OK;
+    return juml_results_fill(self->samples, self->results);
 }
 
 juml_status juml_gaussian_evaluate(juml_dataset *samples, int64_t count, const double *priors,

@@ -4,29 +4,10 @@
 #include "blocks/arguments.h"
 #include "blocks/grouped.h"
 
-#include <math.h>
-
 typedef struct accumulator {
     juml_dataset *samples, *groups;
     juml_limbs values, squares;
 } accumulator;
-
-static long double mean_of(const juml_limbs *sums, int64_t group, int64_t column)
-{
-    const long double weight = juml_limbs_weight(sums, group);
-    return weight > 0 ? juml_limbs_sum(sums, group, column) / weight : 0;
-}
-
-/* The squares were taken about the rounded mean, which shows when the values differ only in their last bits.
- */
-static double deviation_of(const accumulator *self, int64_t group, int64_t column)
-{
-    const long double weight = juml_limbs_weight(&self->values, group);
-    const long double mean = mean_of(&self->values, group, column);
-    const long double rounding = mean - (double)mean;
-    const long double variance = weight > 0 ? juml_limbs_sum(&self->squares, group, column) / weight : 0;
-    return (double)sqrtl(fmaxl(variance - rounding * rounding, 0));
-}
 
 static juml_status accumulate(accumulator *self, int64_t count, double *weights, double *means,
                               double *deviations)
@@ -35,18 +16,20 @@ static juml_status accumulate(accumulator *self, int64_t count, double *weights,
     JUML_TRY(juml_check_count(self->samples->context, count, "groups"));
     if (self->groups)
         JUML_TRY(juml_check_numbers(self->groups, count));
-    const juml_groups groups = {self->groups ? &self->groups->source->values : NULL, UINT32_MAX};
+    const juml_grouping groups = {.numbers = self->groups ? self->groups->source : NULL};
 
     JUML_TRY(juml_grouped_sum(self->samples, groups, count, NULL, &self->values));
     for (int64_t group = 0; group < count; group++) {
         weights[group] = (double)juml_limbs_weight(&self->values, group);
         for (int64_t c = 0; c < columns; c++)
-            means[group * columns + c] = (double)mean_of(&self->values, group, c);
+            means[group * columns + c] =
+                (double)juml_grouped_mean(&self->values, group, c, juml_limbs_weight(&self->values, group));
     }
     JUML_TRY(juml_grouped_sum(self->samples, groups, count, means, &self->squares));
     for (int64_t group = 0; group < count; group++)
         for (int64_t c = 0; c < columns; c++)
-            deviations[group * columns + c] = deviation_of(self, group, c);
+            deviations[group * columns + c] = juml_grouped_deviation(&self->values, &self->squares, group, c,
+                                                                     juml_limbs_weight(&self->values, group));
     return JUML_OK;
 }
 

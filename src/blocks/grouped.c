@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "data/scan.h"
 
 #include <math.h>
 
@@ -32,8 +33,9 @@ juml_status juml_grouped_create(const juml_dataset *ready, int64_t count, const 
     free(bits);
     JUML_TRY(status);
     const double copies = ready->context->threads + 2; /* each thread's, this rank's and that of all ranks */
-    return juml_context_afford(ready->context, copies * (double)juml_limbs_length(sums) * sizeof *sums->words,
-                               "the sums for so many groups and columns");
+    return juml_context_afford_whole(ready->context,
+                                     copies * (double)juml_limbs_length(sums) * sizeof *sums->words,
+                                     "the sums for so many groups and columns");
 }
 
 juml_status juml_grouped_allreduce(juml_context *context, juml_limbs *sums)
@@ -43,32 +45,37 @@ juml_status juml_grouped_allreduce(juml_context *context, juml_limbs *sums)
     return JUML_OK;
 }
 
-static juml_status add_all(juml_dataset *ready, const juml_adding *job)
+static juml_status add_all(juml_dataset *ready, juml_source *numbers, juml_adding *job)
 {
     juml_device *device = ready->context->device;
-    JUML_EACH_TILE (tile, ready) {
-        JUML_TRY(device->kernels->add_rows(device, &tile, job));
+    JUML_SCAN(scan, ready);
+    if (numbers)
+        juml_scan_with_source(&scan, &job->groups.words, numbers, JUML_TO_READ);
+    else
+        juml_scan_with(&scan, &job->groups.words, sizeof(uint32_t), JUML_TO_READ);
+    JUML_EACH_TILE (scan) {
+        JUML_TRY(device->kernels->add_rows(device, &scan.tile, job));
         juml_limbs_carry(job->sums);
     }
     return juml_grouped_allreduce(ready->context, job->sums);
 }
 
 /* Squares that cover every possible difference take many limbs, but two are enough for most data. */
-static juml_status add_squares(juml_dataset *ready, const juml_adding *job)
+static juml_status add_squares(juml_dataset *ready, juml_source *numbers, juml_adding *job)
 {
     enum { USUAL_DEPTH = 2 };
     juml_limbs *sums = job->sums;
     const juml_limbs full = *sums;
     juml_limbs_coarsen(sums, USUAL_DEPTH);
-    JUML_TRY(add_all(ready, job));
+    JUML_TRY(add_all(ready, numbers, job));
     if (juml_limbs_precise(sums))
         return JUML_OK;
     memset(sums->words, 0, (size_t)juml_limbs_length(sums) * sizeof *sums->words);
     *sums = full;
-    return add_all(ready, job);
+    return add_all(ready, numbers, job);
 }
 
-juml_status juml_grouped_sum(juml_dataset *ready, juml_groups groups, int64_t count, const double *centres,
+juml_status juml_grouped_sum(juml_dataset *ready, juml_grouping groups, int64_t count, const double *centres,
                              juml_limbs *sums)
 {
     JUML_TRY(juml_grouped_create(ready, count, centres, sums));
@@ -79,7 +86,22 @@ juml_status juml_grouped_sum(juml_dataset *ready, juml_groups groups, int64_t co
             for (int64_t c = 0; c < sums->columns; c++)
                 scaled[group * sums->stride + c] = centres[group * sums->columns + c] * sums->scale[c];
     }
-    const juml_status status = (centres ? add_squares : add_all)(ready, &(juml_adding){groups, scaled, sums});
+    juml_adding job = {groups.numbers ? (juml_groups){NULL, UINT32_MAX} : groups.own, scaled, sums};
+    const juml_status status = (centres ? add_squares : add_all)(ready, groups.numbers, &job);
     free(scaled);
     return status;
+}
+
+long double juml_grouped_mean(const juml_limbs *values, int64_t group, int64_t column, long double weight)
+{
+    return weight > 0 ? juml_limbs_sum(values, group, column) / weight : 0;
+}
+
+/* The rounding of the mean shows when the values differ only in their last bits. */
+double juml_grouped_deviation(const juml_limbs *values, const juml_limbs *squares, int64_t group,
+                              int64_t column, long double weight)
+{
+    const long double mean = juml_grouped_mean(values, group, column, weight);
+    const long double rounding = mean - (double)mean;
+    return (double)sqrtl(fmaxl(juml_grouped_mean(squares, group, column, weight) - rounding * rounding, 0));
 }

@@ -59,8 +59,10 @@ static juml_status search_tiles(juml_dataset *ready, juml_search *job)
 {
     juml_device *device = ready->context->device;
     JUML_TRY(juml_filter_create(&job->points, juml_dataset_columns(ready), &job->filter));
-    JUML_EACH_TILE (tile, ready) {
-        JUML_TRY(device->kernels->nearest(device, &tile, job));
+    JUML_SCAN(scan, ready);
+    juml_scan_with(&scan, &job->groups.words, sizeof(uint32_t), JUML_TO_WRITE);
+    JUML_EACH_TILE (scan) {
+        JUML_TRY(device->kernels->nearest(device, &scan.tile, job));
         if (job->sums)
             juml_limbs_carry(job->sums);
     }
@@ -74,21 +76,25 @@ juml_status juml_points_search(juml_dataset *ready, juml_search *job)
     return status;
 }
 
-juml_status juml_points_measure_own(juml_dataset *ready, const juml_points *points, juml_groups groups,
-                                    juml_measure_function *function, void *user)
+static juml_status measure_tiles(juml_scan *scan, const juml_measuring *job, juml_measure_function *function,
+                                 void *user)
+{
+    juml_device *device = scan->source->context->device;
+    JUML_EACH_TILE ((*scan)) {
+        JUML_TRY(device->kernels->measure(device, &scan->tile, job));
+        function(user, scan, job->out);
+    }
+    return JUML_OK;
+}
+
+juml_status juml_points_measure_own(juml_scan *scan, juml_measuring *job, juml_measure_function *function,
+                                    void *user)
 {
     enum { AT_ONCE = 1024 * JUML_SEED_BLOCK };
-    juml_device *device = ready->context->device;
-    juml_measuring job = {*points, groups, NULL};
-    JUML_TRY(JUML_NEW(job.out, juml_min(juml_source_held(ready->source), AT_ONCE)));
-    juml_status status = JUML_OK;
-    JUML_EACH_TILE (tile, ready) {
-        tile.rows = juml_min(tile.rows, AT_ONCE);
-        status = device->kernels->measure(device, &tile, &job);
-        if (status != JUML_OK)
-            break;
-        function(user, &tile, job.out);
-    }
-    free(job.out);
+    scan->most_rows = juml_min(scan->most_rows, AT_ONCE);
+    juml_scan_with(scan, &job->groups.words, sizeof(uint32_t), JUML_TO_READ);
+    JUML_TRY(JUML_NEW(job->out, juml_min(scan->end, AT_ONCE)));
+    const juml_status status = measure_tiles(scan, job, function, user);
+    free(job->out);
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef JUML_BLOCKS_POINTS_H
 #define JUML_BLOCKS_POINTS_H
 
-#include "data/dataset.h"
+#include "data/scan.h"
 
 /* Copies the points, and chooses a scale that suits them and the rows of `ready`. With no points, it suits
  * any that lie among the rows. The caller destroys the result, also after a failure. */
@@ -13,10 +13,10 @@ void juml_points_destroy(juml_points *points);
 /* Runs a search over this rank's rows, with a filter that it makes for the points. */
 juml_status juml_points_search(juml_dataset *ready, juml_search *job);
 
-/* Shows `function` this rank's rows, a short tile at a time, with the measure from each to the point of its
- * group. */
-typedef void juml_measure_function(void *user, const juml_tile *tile, const double *measures);
-juml_status juml_points_measure_own(juml_dataset *ready, const juml_points *points, juml_groups groups,
-                                    juml_measure_function *function, void *user);
+/* Runs a scan that has not begun, and shows `function` each short tile with the measure from each row to the
+ * point of its group. The job has no `out` yet, and must outlive the scan. */
+typedef void juml_measure_function(void *user, const juml_scan *scan, const double *measures);
+juml_status juml_points_measure_own(juml_scan *scan, juml_measuring *job, juml_measure_function *function,
+                                    void *user);
 
 #endif

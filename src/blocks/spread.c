@@ -26,9 +26,8 @@ typedef struct spread {
     juml_dataset *samples;
     uint64_t seed;
     int64_t columns;
-    juml_array words;
+    juml_array words, block_masses;
     juml_seeding job;
-    double *block_masses;
     int64_t *offsets;            /* of the ranks' masses */
     double *candidates, *scaled; /* [JUML_SEED_CANDIDATES][columns] */
 } spread;
@@ -53,12 +52,17 @@ static juml_status take(spread *self, int candidate)
     job.points.count = 1;
     job.points.values = self->scaled + juml_max(candidate, 0) * self->columns;
     job.winner = candidate < 0 ? 0 : 1U << candidate;
-    job.totals = self->block_masses;
-    JUML_EACH_TILE (tile, self->samples)
-        JUML_TRY(context->device->kernels->take_seed(context->device, &tile, &job));
+    double *masses = self->block_masses.host;
+    JUML_SCAN(scan, self->samples);
+    juml_scan_with(&scan, &job.words, sizeof(uint32_t), JUML_TO_WRITE);
+    scan.grain = JUML_SEED_BLOCK;
+    JUML_EACH_TILE (scan) {
+        job.totals = masses + scan.origin / JUML_SEED_BLOCK;
+        JUML_TRY(context->device->kernels->take_seed(context->device, &scan.tile, &job));
+    }
     double mass = 0;
-    for (int64_t block = 0; block * JUML_SEED_BLOCK < juml_source_held(self->samples->source); block++)
-        mass += self->block_masses[block];
+    for (int64_t block = 0; block * JUML_SEED_BLOCK < scan.end; block++)
+        mass += masses[block];
     return juml_comm_offsets(&context->comm, (int64_t)mass, self->offsets);
 }
 
@@ -73,25 +77,34 @@ static juml_status take_and_refine(spread *self, int candidate)
     return JUML_OK;
 }
 
+static double mass_of(const spread *self, const juml_tile *tile, const juml_array *words, int64_t row)
+{
+    const double measure = juml_seed_measure(((const uint32_t *)words->host)[row]);
+    return juml_tile_keeps(tile, row) ? juml_seed_mass(tile, &self->job, row, measure) : 0;
+}
+
 /* Finds the row of this rank at which the running mass passes `target`. */
 static juml_status locate(spread *self, double target, int64_t *row)
 {
     juml_device *device = self->samples->context->device;
+    const double *masses = self->block_masses.host;
     int64_t block = 0;
-    for (; target >= self->block_masses[block]; block++)
-        target -= self->block_masses[block];
-    const juml_tile tile = juml_dataset_tile(self->samples, block * JUML_SEED_BLOCK);
-    const int64_t rows = juml_min(tile.rows, JUML_SEED_BLOCK);
-    const uint32_t *words = self->words.host;
-    const int64_t size = sizeof *words;
-    JUML_TRY(device->kernels->fetch(device, &self->words, tile.first * size, rows * size));
-    for (int64_t at = tile.first; at < tile.first + rows; at++) {
-        target -= juml_tile_keeps(&tile, at)
-                      ? juml_seed_mass(&tile, &self->job, at, juml_seed_measure(words[at]))
-                      : 0;
-        if (target < 0) {
-            *row = juml_source_first(self->samples->source) + at;
-            return JUML_OK;
+    for (; target >= masses[block]; block++)
+        target -= masses[block];
+    const int64_t size = sizeof(uint32_t);
+    juml_array *words = &self->words;
+    JUML_SCAN_ROWS(scan, self->samples);
+    juml_scan_with(&scan, &words, size, JUML_TO_READ);
+    scan.next = block * JUML_SEED_BLOCK;
+    scan.end = juml_min(scan.end, scan.next + JUML_SEED_BLOCK);
+    JUML_EACH_TILE (scan) {
+        JUML_TRY(device->kernels->fetch(device, words, scan.tile.first * size, scan.tile.rows * size));
+        for (int64_t at = scan.tile.first; at < scan.tile.first + scan.tile.rows; at++) {
+            target -= mass_of(self, &scan.tile, words, at);
+            if (target < 0) {
+                *row = scan.first_row + at;
+                return JUML_OK;
+            }
         }
     }
     return juml_fail(JUML_ERROR_BACKEND, "%s weighed the rows wrongly while seeding", device->name);
@@ -124,8 +137,10 @@ static juml_status choose(spread *self, int count, int *best)
     job.points.count = count;
     job.points.values = self->scaled;
     job.totals = left;
-    JUML_EACH_TILE (tile, self->samples)
-        JUML_TRY(context->device->kernels->try_seeds(context->device, &tile, &job));
+    JUML_SCAN(scan, self->samples);
+    juml_scan_with(&scan, &job.words, sizeof(uint32_t), JUML_TO_WRITE);
+    JUML_EACH_TILE (scan)
+        JUML_TRY(context->device->kernels->try_seeds(context->device, &scan.tile, &job));
     JUML_TRY(juml_comm_allreduce(&context->comm, left, count, MPI_DOUBLE, MPI_SUM));
     *best = 0;
     for (int i = 1; i < count; i++)
@@ -165,25 +180,30 @@ static juml_status add_seeds(spread *self, seeds *found, double share)
     return JUML_OK;
 }
 
-static juml_status allocate(spread *self)
+static juml_status allocate_words(juml_dataset *samples, juml_array *words)
 {
-    const int64_t rows = juml_source_held(self->samples->source);
-    JUML_TRY(JUML_NEW(self->block_masses, juml_divide_up(rows, JUML_SEED_BLOCK)));
-    JUML_TRY(JUML_NEW(self->offsets, self->samples->context->comm.size + 1));
-    JUML_TRY(JUML_NEW(self->candidates, JUML_SEED_CANDIDATES * self->columns));
-    JUML_TRY(JUML_NEW(self->scaled, JUML_SEED_CANDIDATES * self->columns));
-    self->words = (juml_array){.host = juml_allocate(rows, sizeof(uint32_t)),
-                               .bytes = rows * (int64_t)sizeof(uint32_t)};
-    self->job.words = &self->words;
-    return self->words.host ? JUML_OK : JUML_ERROR_MEMORY;
+    return juml_array_create(samples->context, juml_source_held(samples->source), sizeof(uint32_t),
+                             "the rows' distances from the seeds", words);
 }
 
-static void clear(spread *self, juml_device *device)
+static juml_status allocate(spread *self)
 {
-    device->kernels->release(device, &self->words);
+    juml_context *context = self->samples->context;
+    const int64_t blocks = juml_divide_up(juml_source_held(self->samples->source), JUML_SEED_BLOCK);
+    JUML_TRY(
+        juml_array_create(context, blocks, sizeof(double), "the masses of the rows", &self->block_masses));
+    JUML_TRY(JUML_NEW(self->offsets, context->comm.size + 1));
+    JUML_TRY(JUML_NEW(self->candidates, JUML_SEED_CANDIDATES * self->columns));
+    JUML_TRY(JUML_NEW(self->scaled, JUML_SEED_CANDIDATES * self->columns));
+    self->job.words = &self->words;
+    return allocate_words(self->samples, &self->words);
+}
+
+static void clear(spread *self, juml_context *context)
+{
+    juml_array_destroy(context, &self->words);
+    juml_array_destroy(context, &self->block_masses);
     juml_dataset_destroy(self->samples);
-    free(self->words.host);
-    free(self->block_masses);
     free(self->offsets);
     free(self->candidates);
     free(self->scaled);
@@ -191,33 +211,34 @@ static void clear(spread *self, juml_device *device)
 
 /* --- Pools --- */
 
-static void keep_measures(void *words, const juml_tile *tile, const double *measures)
+static void keep_measures(void *lane, const juml_scan *scan, const double *measures)
 {
-    for (int64_t i = 0; i < tile->rows; i++)
-        ((uint32_t *)words)[tile->first + i] = juml_seed_word(measures[i]);
+    uint32_t *words = (*(juml_array **)lane)->host;
+    for (int64_t i = 0; i < scan->tile.rows; i++)
+        words[scan->tile.first + i] = juml_seed_word(measures[i]);
 }
 
-static juml_status measure_to_nearest(spread *all, const seeds *found, juml_search *job)
+static juml_status measure_to_nearest(spread *all, const seeds *found, juml_search *search)
 {
-    juml_array *nearest = job->groups.words;
-    nearest->host = juml_allocate(nearest->bytes, 1);
-    if (!nearest->host)
-        return JUML_ERROR_MEMORY;
-    JUML_TRY(juml_points_create(all->samples, found->drawn, found->points, JUML_EUCLIDEAN, &job->points));
-    JUML_TRY(juml_points_search(all->samples, job));
-    return juml_points_measure_own(all->samples, &job->points, job->groups, keep_measures, all->words.host);
+    JUML_TRY(allocate_words(all->samples, search->groups.words));
+    JUML_TRY(juml_points_create(all->samples, found->drawn, found->points, JUML_EUCLIDEAN, &search->points));
+    JUML_TRY(juml_points_search(all->samples, search));
+    juml_measuring job = {.points = search->points, .groups = search->groups};
+    juml_array *words = &all->words;
+    JUML_SCAN(scan, all->samples);
+    juml_scan_with(&scan, &words, sizeof(uint32_t), JUML_TO_WRITE);
+    return juml_points_measure_own(&scan, &job, keep_measures, &words);
 }
 
 /* Writes every row's word anew, on the host, and weighs the rows. */
 static juml_status measure_all(spread *all, const seeds *found)
 {
-    juml_device *device = all->samples->context->device;
-    device->kernels->release(device, &all->words);
-    juml_array nearest = {.bytes = all->words.bytes};
+    juml_context *context = all->samples->context;
+    context->device->kernels->release(context->device, &all->words);
+    juml_array nearest = {0};
     juml_search job = {.groups = {&nearest, UINT32_MAX}};
     const juml_status status = measure_to_nearest(all, found, &job);
-    device->kernels->release(device, &nearest);
-    free(nearest.host);
+    juml_array_destroy(context, &nearest);
     juml_points_destroy(&job.points);
     return status == JUML_OK ? take_and_refine(all, -1) : status;
 }
@@ -227,6 +248,7 @@ typedef struct sample {
     int64_t count;
     int64_t *rows;
     double *weights;
+    uint32_t *words;
 } sample;
 
 /* The mass is cut into strata of `step`, with one mark at random in each. */
@@ -242,22 +264,24 @@ static juml_status take_sample(spread *all, uint64_t seed, int64_t step, sample 
     const int64_t *mine = all->offsets + all->samples->context->comm.rank;
     JUML_TRY(JUML_NEW(taken->rows, (mine[1] - mine[0]) / step + 2));
     JUML_TRY(JUML_NEW(taken->weights, (mine[1] - mine[0]) / step + 2));
+    JUML_TRY(JUML_NEW(taken->words, (mine[1] - mine[0]) / step + 2));
     int64_t passed = mine[0];
     int64_t stratum = passed / step + (mark_of(seed, step, passed / step) < passed);
     int64_t mark = mark_of(seed, step, stratum);
-    const uint32_t *words = all->words.host;
-    JUML_EACH_TILE (tile, all->samples) {
-        for (int64_t row = tile.first; row < tile.first + tile.rows; row++) {
-            const double mass = juml_tile_keeps(&tile, row)
-                                    ? juml_seed_mass(&tile, &all->job, row, juml_seed_measure(words[row]))
-                                    : 0;
+    juml_array *words = &all->words;
+    JUML_SCAN_ROWS(scan, all->samples);
+    juml_scan_with(&scan, &words, sizeof(uint32_t), JUML_TO_READ);
+    JUML_EACH_TILE (scan) {
+        for (int64_t row = scan.tile.first; row < scan.tile.first + scan.tile.rows; row++) {
+            const double mass = mass_of(all, &scan.tile, words, row);
             int64_t marks = 0;
             for (passed += (int64_t)mass; mark < passed; marks++)
                 mark = mark_of(seed, step, ++stratum);
             if (marks > 0) {
-                taken->rows[taken->count] = row;
+                taken->rows[taken->count] = scan.origin + row;
+                taken->words[taken->count] = ((const uint32_t *)words->host)[row];
                 taken->weights[taken->count++] =
-                    (double)marks * (juml_tile_weight(&tile, row) * all->job.weight_scale) / mass;
+                    (double)marks * (juml_tile_weight(&scan.tile, row) * all->job.weight_scale) / mass;
             }
         }
     }
@@ -271,8 +295,7 @@ static juml_status seed_from_pool(spread *all, int64_t size, seeds *found, sampl
                          taken));
     JUML_TRY(juml_dataset_extract(all->samples, taken->rows, taken->weights, taken->count, &pool->samples));
     JUML_TRY(allocate(pool));
-    for (int64_t i = 0; i < taken->count; i++)
-        ((uint32_t *)pool->words.host)[i] = ((const uint32_t *)all->words.host)[taken->rows[i]];
+    memcpy(pool->words.host, taken->words, (size_t)pool->words.bytes);
     pool->job.weight_scale = 1;
     requantise(pool, (double)size + 1); /* by those weights, each mark is a mass of 1 */
     JUML_TRY(take_and_refine(pool, -1));
@@ -294,15 +317,27 @@ static juml_status add_seeds_from_pools(spread *all, int64_t size, seeds *found)
         sample taken = {0};
         spread pool = {.seed = all->seed, .columns = all->columns, .job = all->job};
         const juml_status status = seed_from_pool(all, size, found, &taken, &pool);
-        clear(&pool, all->samples->context->device);
+        clear(&pool, all->samples->context);
         free(taken.rows);
         free(taken.weights);
+        free(taken.words);
         JUML_TRY(status);
     }
     return JUML_OK;
 }
 
 /* --- The whole --- */
+
+static juml_status set_words(spread *all, uint32_t word)
+{
+    juml_array *words = &all->words;
+    JUML_SCAN_ROWS(scan, all->samples);
+    juml_scan_with(&scan, &words, sizeof word, JUML_TO_WRITE);
+    JUML_EACH_TILE (scan)
+        for (int64_t row = scan.tile.first, end = row + scan.tile.rows; row < end; row++)
+            ((uint32_t *)words->host)[row] = word;
+    return JUML_OK;
+}
 
 static juml_status spread_out(spread *all, seeds *found)
 {
@@ -312,8 +347,7 @@ static juml_status spread_out(spread *all, seeds *found)
 
     /* Before the first seed, every row is as far away as a row can be, and that seed will be nearer. */
     const double farthest = ldexp(1, 2 * (JUML_SCALED_BITS + 1) + ilogb((double)all->columns) + 1);
-    for (int64_t row = 0, rows = juml_source_held(samples->source); row < rows; row++)
-        ((uint32_t *)all->words.host)[row] = juml_seed_word(farthest) | 1;
+    JUML_TRY(set_words(all, juml_seed_word(farthest) | 1));
     all->job.weight_scale = samples->weights ? juml_weight_scale(samples->weight_bits) : 1;
     all->job.quantum = 1 / farthest;
     requantise(all, (double)samples->used_rows);
@@ -333,6 +367,6 @@ juml_status juml_draw_spread(juml_dataset *ready, int64_t count, uint64_t seed, 
     const juml_status status = spread_out(&all, &found);
     *drawn = found.drawn;
     juml_points_destroy(&all.job.points);
-    clear(&all, ready->context->device);
+    clear(&all, ready->context);
     return status;
 }

@@ -20,4 +20,9 @@ typedef struct juml_span {
 juml_status juml_exchange_spans(const juml_comm *comm, const void *outgoing, const juml_span *sent,
                                 void *incoming, const juml_span *received, int64_t size);
 
+/* The spans of juml_comm_fetch(): one for each rank of this one's rows, and then one for each of its result.
+ * The caller frees them, also after a failure. */
+juml_status juml_plan_fetch(const juml_comm *comm, const int64_t *offsets, int64_t first, int64_t count,
+                            juml_span **spans);
+
 #endif

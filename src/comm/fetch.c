@@ -12,20 +12,27 @@ static juml_span overlap(juml_span wanted, const int64_t *offsets, int holder, i
     return (juml_span){first - origin, juml_max(0, end - first)};
 }
 
-juml_status juml_comm_fetch(const juml_comm *comm, const int64_t *offsets, const void *mine, int64_t row_size,
-                            int64_t first, int64_t count, void *out)
+juml_status juml_plan_fetch(const juml_comm *comm, const int64_t *offsets, int64_t first, int64_t count,
+                            juml_span **spans)
 {
-    juml_span *sent = NULL;
-    JUML_TRY(JUML_NEW(sent, 2 * (int64_t)comm->size));
-    juml_span *received = sent + comm->size;
+    JUML_TRY(JUML_NEW(*spans, 2 * (int64_t)comm->size));
+    juml_span *sent = *spans, *received = sent + comm->size;
     const juml_span wanted = {first, count};
-    juml_status status = juml_comm_allgather(comm, &wanted, sizeof wanted, sent);
+    JUML_TRY(juml_comm_allgather(comm, &wanted, sizeof wanted, sent));
     for (int rank = 0; rank < comm->size; rank++) {
         sent[rank] = overlap(sent[rank], offsets, comm->rank, offsets[comm->rank]);
         received[rank] = overlap(wanted, offsets, rank, first);
     }
+    return JUML_OK;
+}
+
+juml_status juml_comm_fetch(const juml_comm *comm, const int64_t *offsets, const void *mine, int64_t row_size,
+                            int64_t first, int64_t count, void *out)
+{
+    juml_span *spans = NULL;
+    juml_status status = juml_plan_fetch(comm, offsets, first, count, &spans);
     if (status == JUML_OK)
-        status = juml_exchange_spans(comm, mine, sent, out, received, row_size);
-    free(sent);
+        status = juml_exchange_spans(comm, mine, spans, out, spans + comm->size, row_size);
+    free(spans);
     return status;
 }

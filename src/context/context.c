@@ -7,10 +7,11 @@
 #include "base/text.h"
 #include "comm/launch.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, NEGLIGIBLE_BYTES = 1 << 20 };
 
 juml_status juml_null_argument(const char *function)
 {
@@ -127,14 +128,28 @@ juml_status juml_context_set_memory(juml_context *context, int64_t bytes)
     return JUML_OK;
 }
 
-juml_status juml_context_afford(const juml_context *context, double bytes, const char *what)
+static juml_status afford(const juml_context *context, double bytes, const char *what, bool is_shared)
 {
     if (bytes <= (double)context->memory)
         return JUML_OK;
+    char ranks[80] = "";
+    if (is_shared)
+        (void)snprintf(ranks, sizeof ranks, ", or about %.0f ranks with as much memory each",
+                       ceil(bytes / (double)context->memory * context->comm.size));
     return juml_fail(JUML_ERROR_MEMORY,
-                     "%s would take %s on rank %d, whose memory limit is %s; use more hosts or more memory",
-                     what, juml_spell_bytes(bytes).text, context->comm.rank,
-                     juml_spell_bytes((double)context->memory).text);
+                     "%s would take %s on rank %d, whose memory limit is %s; use --memory %.0fM%s", what,
+                     juml_spell_bytes(bytes).text, context->comm.rank,
+                     juml_spell_bytes((double)context->memory).text, ceil(ldexp(bytes, -20)), ranks);
+}
+
+juml_status juml_context_afford(const juml_context *context, double bytes, const char *what)
+{
+    return afford(context, bytes, what, true);
+}
+
+juml_status juml_context_afford_whole(const juml_context *context, double bytes, const char *what)
+{
+    return bytes <= NEGLIGIBLE_BYTES ? JUML_OK : afford(context, bytes, what, false);
 }
 
 void juml_context_on_progress(juml_context *context, juml_progress_handler *handler, void *user)
@@ -145,9 +160,10 @@ void juml_context_on_progress(juml_context *context, juml_progress_handler *hand
 
 juml_status juml_context_progress(juml_context *context, const char *task, int64_t done, int64_t total)
 {
-    if (context->on_progress && !context->on_progress(context->progress_user, task, done, total))
-        return juml_fail(JUML_STOPPED, "stopped on request");
-    return JUML_OK;
+    if (!context->on_progress || context->on_progress(context->progress_user, task, done, total))
+        return JUML_OK;
+    context->is_asked_to_stop = context->defers_stops;
+    return context->defers_stops ? JUML_OK : juml_fail(JUML_STOPPED, "stopped on request");
 }
 
 void juml_context_on_warning(juml_context *context, juml_warning_handler *handler, void *user)

@@ -17,11 +17,13 @@ struct juml_context {
     juml_host_share host; /* the defaults */
     int threads;
     int64_t memory;
-    double *weights;   /* size + 1 running totals of the ranks' weights; NULL if they are equal */
-    int64_t tile_rows; /* a multiple of JUML_SEED_BLOCK; tests lower it */
+    _Atomic int64_t held; /* of that, by store.h */
+    double *weights;      /* size + 1 running totals of the ranks' weights; NULL if they are equal */
+    int64_t tile_rows;    /* a multiple of JUML_SEED_BLOCK; tests lower it */
 
     juml_progress_handler *on_progress;
     void *progress_user;
+    bool defers_stops, is_asked_to_stop; /* a fit with checkpoints stops only between two steps */
     juml_warning_handler *on_warning;
     void *warning_user;
 
@@ -36,8 +38,10 @@ juml_phase juml_context_enter(juml_context *context, juml_phase phase);
 /* Tells the progress handler, which may stop this rank. */
 juml_status juml_context_progress(juml_context *context, const char *task, int64_t done, int64_t total);
 
-/* Refuses to hold more than this rank's memory limit for `what`. */
+/* Refuse to hold more than this rank's memory limit for `what`, and say what would do. The first is for what
+ * shrinks with the rank's share of the rows, and the second for what every rank holds whole. */
 juml_status juml_context_afford(const juml_context *context, double bytes, const char *what);
+juml_status juml_context_afford_whole(const juml_context *context, double bytes, const char *what);
 
 /* Deals `rows` to the ranks as size + 1 offsets. */
 void juml_context_partition(const juml_context *context, int64_t rows, int64_t *offsets);

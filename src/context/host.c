@@ -33,38 +33,46 @@ static void find_own_cores(cpu_set_t *cores)
             CPU_SET(core, cores);
 }
 
-static bool read_line(const char *path, const char *start, char *line, int size)
+static bool read_line(const char *path, const char *holding, char *line, int size)
 {
     FILE *file = fopen(path, "re");
     bool found = false;
     while (file && !found && fgets(line, size, file))
-        found = strncmp(line, start, strlen(start)) == 0;
+        found = strstr(line, holding) != NULL;
     if (file)
         (void)fclose(file);
     line[found ? strcspn(line, "\n") : 0] = '\0';
     return found;
 }
 
-/* The tightest limit of this process's control group (version 2) and those above it; a limit is a number, or
- * a quota and its period. */
-static double group_limit(const char *name)
+/* The tightest limit of this process's control group and those above it. `entry` marks the group's line in
+ * /proc; a limit is a number, or a quota and its period. */
+static double group_limit(const char *entry, const char *root, const char *name)
 {
     char line[PATH_MAX];
     double tightest = INFINITY;
-    if (!read_line("/proc/self/cgroup", "0::", line, sizeof line))
+    if (!read_line("/proc/self/cgroup", entry, line, sizeof line))
         return tightest;
-    char *group = line + strlen("0::");
+    char *group = strstr(line, entry) + strlen(entry);
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
         char path[2 * PATH_MAX];
         char text[64];
-        (void)snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group, name);
+        (void)snprintf(path, sizeof path, "/sys/fs/cgroup%s%s/%s", root, group, name);
         char *rest = NULL;
         const double limit = read_line(path, "", text, sizeof text) ? juml_read_real(text, &rest) : 0;
         if (limit > 0)
             tightest = fmin(tightest, limit / fmax(1, juml_read_real(rest, NULL)));
     }
     return tightest;
+}
+
+/* Many clusters still run the first version of control groups. */
+static double host_memory(void)
+{
+    return fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
+                fmin(group_limit("0::", "", "memory.max"),
+                     group_limit(":memory:", "/memory", "memory.limit_in_bytes")));
 }
 
 /* Each core counts for a rank as one over the ranks that may run on it. Remainders go to the lower ranks. */
@@ -89,7 +97,7 @@ static juml_status divide(const juml_comm *host, juml_host_share *share)
     cpu_set_t offered = own; /* the launcher is the parent, and is bound to nothing but its allocation */
     if (juml_launch_host_ranks() > 0 && sched_getaffinity(getppid(), sizeof offered, &offered) == 0)
         CPU_OR(&offered, &offered, &own);
-    const double available = fmin(CPU_COUNT(&offered), ceil(group_limit("cpu.max")));
+    const double available = fmin(CPU_COUNT(&offered), ceil(group_limit("0::", "", "cpu.max")));
     int used = 0;
     for (int core = 0; core < CPU_SETSIZE; core++)
         used += users[core] > 0;
@@ -99,11 +107,11 @@ static juml_status divide(const juml_comm *host, juml_host_share *share)
     int64_t threads = count_threads(&own, users, host);
     if (neighbours > host->size || available < used)
         threads = juml_min(threads, (int64_t)available / neighbours);
-    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     *share = (juml_host_share){
+        .ranks = (int)neighbours,
         .threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : (int)juml_max(threads, 1),
         .idle_cores = neighbours == host->size ? (int)fmax(available - used, 0) : 0,
-        .memory = (int64_t)fmin(memory, group_limit("memory.max")) / neighbours,
+        .memory = (int64_t)host_memory() / neighbours,
     };
     return JUML_OK;
 }

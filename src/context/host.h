@@ -8,6 +8,7 @@
 
 typedef struct juml_host_share {
     int device_rank, device_ranks; /* among those of the host that want a device */
+    int ranks;
     int threads;
     int idle_cores;
     int64_t memory;

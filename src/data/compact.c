@@ -15,7 +15,7 @@ static void copy_values(juml_dataset *screened, int64_t row, int64_t count, void
 {
     const int64_t size = juml_source_row_size(screened->source);
     if (screened->shift) {
-        const juml_tile tile = juml_dataset_tile(screened, 0);
+        const juml_tile tile = juml_dataset_tile(screened);
         juml_tile_read(&tile, row, count, out);
     } else {
         memcpy(out, (const char *)screened->source->values.host + row * size, (size_t)(count * size));
@@ -55,7 +55,10 @@ static juml_status gather(juml_dataset *view, run_function *function, const juml
     juml_dataset *screened = NULL;
     juml_source *made = NULL;
     int64_t *starts = NULL;
-    juml_status status = juml_dataset_screen(view, &screened);
+    juml_status status =
+        juml_dataset_hold(view, juml_source_row_size(view->source), "a copy of the kept rows");
+    if (status == JUML_OK)
+        status = juml_dataset_screen(view, &screened);
     if (status == JUML_OK)
         status =
             juml_count_flags(view->context, screened->kept.host, juml_source_held(screened->source), &starts);
@@ -75,6 +78,7 @@ juml_status juml_dataset_compact(juml_dataset *view, juml_dataset **rows)
     juml_schema schema = view->source->schema;
     schema.type = juml_dataset_type(view);
     schema.axes = 0;
+    schema.frame = NULL;
     schema.has_fill = schema.is_text;
     return gather(view, copy_values, &schema, rows);
 }

@@ -2,6 +2,7 @@
 #include "data/dataset.h"
 
 #include "base/memory.h"
+#include "data/scan.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -20,6 +21,20 @@ juml_dataset *juml_dataset_retain(juml_dataset *dataset)
     return dataset;
 }
 
+static juml_status copy_mask(const juml_dataset *from, juml_dataset *to)
+{
+    JUML_TRY(
+        juml_array_create(to->context, from->kept.bytes, 1, "the marks of the rows left out", &to->kept));
+    juml_array *original = (juml_array *)&from->kept;
+    JUML_SCAN_ROWS(scan, to);
+    juml_scan_to_mask(&scan);
+    juml_scan_with(&scan, &original, 1, JUML_TO_READ);
+    JUML_EACH_TILE (scan)
+        memcpy(juml_row_in(scan.tile.kept, scan.tile.first, 1), juml_row_in(original, scan.tile.first, 1),
+               (size_t)scan.tile.rows);
+    return JUML_OK;
+}
+
 juml_status juml_dataset_derive(const juml_dataset *dataset, juml_dataset **view)
 {
     JUML_TRY(juml_dataset_from_source(dataset->source, view));
@@ -29,10 +44,8 @@ juml_status juml_dataset_derive(const juml_dataset *dataset, juml_dataset **view
     copy->weight_bits = dataset->weight_bits;
     copy->screened = dataset->screened;
     copy->used_rows = dataset->used_rows;
-    if (dataset->kept.host) {
-        JUML_TRY(juml_dataset_make_mask(copy));
-        memcpy(copy->kept.host, dataset->kept.host, (size_t)dataset->kept.bytes);
-    }
+    if (dataset->kept.host)
+        JUML_TRY(copy_mask(dataset, copy));
     if (dataset->shift) {
         JUML_TRY(JUML_COPY(copy->shift, dataset->shift, juml_dataset_columns(dataset)));
         JUML_TRY(JUML_COPY(copy->factor, dataset->factor, juml_dataset_columns(dataset)));
@@ -58,11 +71,9 @@ void juml_dataset_destroy(juml_dataset *dataset)
 {
     if (!dataset || --dataset->references > 0)
         return;
-    juml_device *device = dataset->context->device;
-    device->kernels->release(device, &dataset->kept);
+    juml_array_destroy(dataset->context, &dataset->kept);
     juml_source_release(dataset->source);
     juml_source_release(dataset->weights);
-    free(dataset->kept.host);
     free(dataset->shift);
     free(dataset->factor);
     free(dataset->extremes);
@@ -169,6 +180,18 @@ const char *juml_dataset_column_name(const juml_dataset *dataset, int64_t column
     return juml_names_at(&dataset->source->schema.column_names, column);
 }
 
+int64_t juml_dataset_axis(const juml_dataset *dataset, int axis)
+{
+    const juml_schema *schema = &dataset->source->schema;
+    return axis >= 0 && axis < schema->axes ? schema->shape[axis] : 0;
+}
+
+const char *juml_dataset_axis_name(const juml_dataset *dataset, int axis)
+{
+    const juml_schema *schema = &dataset->source->schema;
+    return schema->frame && axis >= 0 && axis < schema->axes ? schema->frame->axis[axis].name : NULL;
+}
+
 const void *juml_dataset_fill(const juml_dataset *dataset)
 {
     static const double rescaled_fill = NAN;
@@ -204,7 +227,7 @@ juml_status juml_dataset_count(juml_dataset *dataset, int64_t *used_rows)
 
 static juml_status share(juml_dataset *dataset, int64_t *first_row, int64_t *rows)
 {
-    JUML_TRY(juml_source_load(dataset->source));
+    JUML_TRY(juml_source_prepare(dataset->source));
     *first_row = juml_source_first(dataset->source);
     *rows = juml_source_held(dataset->source);
     return JUML_OK;

@@ -22,7 +22,7 @@ struct juml_dataset {
     juml_bits weight_bits;
     double *shift, *factor; /* NULL unless rescaled */
 
-    bool screened;           /* resident, and `kept` leaves out the rows with missing values */
+    bool screened;           /* prepared, and `kept` leaves out the rows with missing values */
     int64_t used_rows;       /* once screened, the kept rows of all ranks */
     juml_extremes *extremes; /* once ready, of each column over all ranks; all are finite */
 };
@@ -59,8 +59,15 @@ juml_status juml_dataset_screen(juml_dataset *dataset, juml_dataset **screened);
 juml_status juml_dataset_pair(juml_dataset *dataset, juml_dataset *others, juml_dataset **paired,
                               juml_dataset **paired_others);
 
+/* For work that needs all of a share at hand, and `more_per_row` bytes beside each row. Makes the source
+ * resident, or refuses before it reads with the memory that `work` would need. */
+juml_status juml_dataset_hold(juml_dataset *dataset, int64_t more_per_row, const char *work);
+
 /* Gives a derived view a mask, if it has none. Local. */
 juml_status juml_dataset_make_mask(juml_dataset *view);
+
+/* The kept rows of this rank's share. Local. */
+juml_status juml_dataset_count_own(juml_dataset *dataset, int64_t *rows);
 
 /* Sets used_rows from the mask of a derived view, and drops a mask that leaves nothing out. */
 juml_status juml_dataset_recount(juml_dataset *view);
@@ -74,17 +81,19 @@ juml_status juml_dataset_ready(juml_dataset *dataset, juml_dataset **ready);
 juml_status juml_dataset_ready_grouped(juml_dataset *dataset, juml_dataset *groups, juml_dataset **ready,
                                        juml_dataset **paired_groups);
 
+juml_status juml_require_numbers(const juml_dataset *dataset);
+
+/* COLLECTIVE. Widens each rank's extremes to those of all. A column without values gets zeros. */
+juml_status juml_extremes_allreduce(const juml_context *context, juml_extremes *extremes, int64_t columns);
+
 /* Of a ready dataset: the bits that a column's values cover. */
 juml_bits juml_dataset_bits(const juml_dataset *ready, int64_t column);
 
-/* The tile of a resident dataset that starts at row `first` of the share. It has no rows past the end. */
-juml_tile juml_dataset_tile(juml_dataset *dataset, int64_t first);
+/* The whole share as one tile, for a dataset that is held. Other work goes through data/scan.h. */
+juml_tile juml_dataset_tile(juml_dataset *dataset);
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `tile` is being declared
-#define JUML_EACH_TILE(tile, dataset)                                   \
-    for (juml_tile tile = juml_dataset_tile(dataset, 0); tile.rows > 0; \
-         tile = juml_dataset_tile(dataset, tile.first + tile.rows))
-// NOLINTEND(bugprone-macro-parentheses)
+/* Some rows of this rank's share as kernels see them, counted from its start. Any thread may call it. */
+juml_status juml_dataset_copy(const juml_dataset *dataset, int64_t row, int64_t rows, double *values);
 
 /* COLLECTIVE. Gives all ranks some rows as kernels see them. Each is named by at least the rank that holds
  * it; the others may say -1. */
@@ -98,15 +107,20 @@ juml_status juml_results_create(const juml_dataset *screened, const char *name, 
 
 /* Gives the rows that `screened` leaves out the fill of `results`. If there is none yet, it declares NaN or
  * JUML_LEFT_OUT. */
-void juml_results_fill(const juml_dataset *screened, juml_source *results);
+juml_status juml_results_fill(juml_dataset *screened, juml_source *results);
 
-/* COLLECTIVE. The dataset as it is written to a file: resident, rescaled, and with a declared fill in the
- * rows that a view leaves out. */
+/* COLLECTIVE. The dataset as it is written to a file: rescaled, and with a declared fill in the rows that a
+ * view leaves out. It is fit to scan, and that of a view is computed as it is read. */
 juml_status juml_dataset_flatten(juml_dataset *dataset, juml_source **flat);
 
-/* COLLECTIVE. A screened copy of `count` kept rows of this rank's share, with other weights and no
- * weight_bits. */
-juml_status juml_dataset_extract(const juml_dataset *screened, const int64_t *rows, const double *weights,
+/* A streamed source in the partition and grid of `screened`, whose reader makes its rows from that. The
+ * reader takes `state` over, even if this fails. */
+juml_status juml_results_stream(const juml_dataset *screened, const juml_schema *schema,
+                                const juml_reader *reader, void *state, juml_source **results);
+
+/* COLLECTIVE. A screened copy of `count` kept rows of this rank's share, which are in order, with other
+ * weights and no weight_bits. */
+juml_status juml_dataset_extract(juml_dataset *screened, const int64_t *rows, const double *weights,
                                  int64_t count, juml_dataset **extract);
 
 /* --- join.c --- */
@@ -119,7 +133,7 @@ juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join
 bool juml_may_be_rounded(const double *integers, int64_t count, int64_t stride);
 juml_status juml_warn_of_rounding(juml_context *context, const char *name, bool rounded);
 
-/* Fails if both are grids with as many axes, but of different shapes: a transposed label map, say. */
+/* Fails if they are grids whose cells do not match: a transposed or shifted label map, say. */
 juml_status juml_compare_grids(const juml_source *a, const juml_source *b);
 
 /* Fails if two lists of column names hold a name in different places, and warns if they differ otherwise. */

@@ -6,13 +6,15 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <omp.h>
 #include <strings.h>
 
-enum { STEP_BYTES = 16 << 20 };
+enum { STEP_BYTES = 16 << 20, PIECE_CELLS = 4096 };
 
 typedef struct join {
     juml_join direction;
     int64_t count;
+    bool has_warned;
     juml_source *parts[];
 } join;
 
@@ -57,9 +59,21 @@ static bool same_grid(const juml_schema *a, const juml_schema *b, int from_axis)
                                            (size_t)(a->axes - from_axis) * sizeof *a->shape) == 0);
 }
 
+/* Returns how many axes are longer than 1, and stores their lengths. */
+static int squeeze(const juml_schema *schema, int64_t *shape)
+{
+    int axes = 0;
+    for (int axis = 0; axis < schema->axes; axis++)
+        if (schema->shape[axis] > 1)
+            shape[axes++] = schema->shape[axis];
+    return axes;
+}
+
 juml_status juml_compare_grids(const juml_source *a, const juml_source *b)
 {
-    if (a->schema.axes > 1 && a->schema.axes == b->schema.axes && !same_grid(&a->schema, &b->schema, 0))
+    int64_t first[JUML_MAX_AXES] = {0}, second[JUML_MAX_AXES] = {0};
+    const int axes = squeeze(&a->schema, first);
+    if (axes > 1 && axes == squeeze(&b->schema, second) && memcmp(first, second, sizeof first) != 0)
         return juml_fail(JUML_ERROR_DATA, "%s and %s have as many cells, but in grids of different shapes",
                          a->name, b->name);
     return JUML_OK;
@@ -78,6 +92,8 @@ static juml_status check_part(const juml_source *first, const juml_source *part,
     if (a->is_text != b->is_text)
         return juml_fail(JUML_ERROR_DATA, "of %s and %s, one holds text and the other numbers", first->name,
                          part->name);
+    if (direction == JUML_JOIN_COLUMNS)
+        JUML_TRY(juml_frame_compare(a->frame, b->frame));
     if (direction == JUML_JOIN_COLUMNS && a->rows != b->rows)
         return juml_fail(JUML_ERROR_DATA,
                          "%s has %" PRId64 " rows and %s has %" PRId64 ", so they cannot stand side by side",
@@ -101,6 +117,11 @@ static juml_status add_shape(juml_schema *whole, const juml_schema *part, juml_j
         whole->axes = same_grid(whole, part, 1) ? whole->axes : 0;
         whole->shape[0] = whole->axes ? whole->shape[0] + part->shape[0] : 0;
         return JUML_OK;
+    }
+    if (whole->axes == 0 || (!whole->frame && same_grid(whole, part, 0))) { /* any part may know the grid */
+        whole->axes = whole->frame ? whole->axes : part->axes;
+        memcpy(whole->shape, part->shape, sizeof whole->shape);
+        whole->frame = whole->frame ? whole->frame : juml_frame_retain(part->frame);
     }
     whole->columns += part->columns;
     JUML_TRY(juml_names_add_all(&whole->column_names, &part->column_names));
@@ -175,36 +196,71 @@ juml_status juml_warn_of_rounding(juml_context *context, const char *name, bool 
     return JUML_OK;
 }
 
+static bool may_round(const juml_schema *whole, const juml_schema *part)
+{
+    return whole->type == JUML_FLOAT64 && (part->type == JUML_INT64 || part->type == JUML_UINT64);
+}
+
 static juml_status review_widening(const juml_source *whole, const juml_source *part, const double *values,
                                    int64_t rows)
 {
-    if (whole->schema.type != JUML_FLOAT64 ||
-        (part->schema.type != JUML_INT64 && part->schema.type != JUML_UINT64))
+    join *self = whole->state;
+    if (!may_round(&whole->schema, &part->schema) || self->has_warned)
         return JUML_OK;
     bool rounded = false;
     for (int64_t row = 0; row < rows; row++)
         rounded |= juml_may_be_rounded(values + row * whole->schema.columns, part->schema.columns, 1);
+    JUML_TRY(juml_comm_allreduce(&whole->context->comm, &rounded, 1, MPI_C_BOOL, MPI_LOR));
+    self->has_warned = rounded;
     return juml_warn_of_rounding(whole->context, part->name, rounded);
 }
 
-/* Reads through a bounded buffer into rows that are as wide as those of the whole. */
+static juml_status read_part(const juml_source *whole, const juml_source *part, int64_t first, int64_t rows,
+                             void *out)
+{
+    if (whole->access == JUML_ALL_TOGETHER)
+        return juml_source_read(part, first, rows, out);
+    return rows > 0 ? part->reader->read(part, first, rows, out) : JUML_OK;
+}
+
+/* Rows of a part go through a buffer, since those of the whole may be wider. */
+static juml_status widen(const juml_source *whole, const juml_source *part, const char *buffer, int64_t rows,
+                         char *out)
+{
+    const int64_t from_size = juml_source_row_size(part), to_size = juml_source_row_size(whole);
+    const int64_t step = juml_divide_up(PIECE_CELLS, part->schema.columns);
+    const int64_t width = part->schema.columns * (int64_t)juml_type_size(whole->schema.type);
+    const int threads = (int)juml_max(juml_min(whole->context->threads, rows / step / 16), 1);
+    char *pieces = NULL;
+    JUML_TRY(JUML_NEW(pieces, threads * step * width));
+#pragma omp parallel for num_threads(threads)
+    for (int64_t row = 0; row < rows; row += step) {
+        char *piece = pieces + omp_get_thread_num() * step * width;
+        const int64_t now = juml_min(step, rows - row);
+        translate(part, buffer + row * from_size, &whole->schema, piece, now * part->schema.columns);
+        juml_copy_strided(piece, width, out + row * to_size, to_size, now, width);
+    }
+    free(pieces);
+    return JUML_OK;
+}
+
 static juml_status read_through(const juml_source *whole, const juml_source *part, int64_t first,
                                 int64_t rows, char *out)
 {
     const int64_t row_size = juml_source_row_size(part);
-    const int64_t step = juml_divide_up(STEP_BYTES, row_size);
-    int64_t most = rows; /* a read is collective, so all ranks take as many steps */
-    JUML_TRY(juml_comm_allreduce(&whole->context->comm, &most, 1, MPI_INT64_T, MPI_MAX));
+    const int64_t room = juml_store_step(whole->context); /* each step may decode some chunks again */
+    int64_t step = juml_divide_up(part->is_costly ? room : juml_min(room, STEP_BYTES), row_size);
+    int64_t steps = juml_divide_up(rows, step);
+    if (whole->access == JUML_ALL_TOGETHER)
+        JUML_TRY(juml_comm_allreduce(&whole->context->comm, &steps, 1, MPI_INT64_T, MPI_MAX));
     char *buffer = NULL;
     JUML_TRY(JUML_NEW(buffer, juml_min(step, rows) * row_size));
     juml_status status = JUML_OK;
-    for (int64_t start = 0; start < most && status == JUML_OK; start += step) {
-        const int64_t done = juml_min(start, rows);
-        const int64_t now = juml_min(step, rows - done);
-        status = juml_source_read(part, first + done, now, buffer);
-        for (int64_t row = 0; row < now && status == JUML_OK; row++)
-            translate(part, buffer + row * row_size, &whole->schema,
-                      out + (done + row) * juml_source_row_size(whole), part->schema.columns);
+    for (int64_t done = 0; steps > 0 && status == JUML_OK; steps--, done += step) {
+        step = juml_min(step, rows - done);
+        status = read_part(whole, part, first + done, step, buffer);
+        if (status == JUML_OK)
+            status = widen(whole, part, buffer, step, out + done * juml_source_row_size(whole));
     }
     free(buffer);
     JUML_TRY(status);
@@ -225,7 +281,7 @@ static juml_status read_joined(const juml_source *whole, int64_t first, int64_t 
         const int64_t from = count ? begin - top : 0;
         if (self->direction == JUML_JOIN_ROWS && same_encoding(&whole->schema, &part->schema) &&
             !part->schema.is_text)
-            JUML_TRY(juml_source_read(part, from, count, place));
+            JUML_TRY(read_part(whole, part, from, count, place));
         else
             JUML_TRY(read_through(whole, part, from, count, place));
         if (self->direction == JUML_JOIN_ROWS)
@@ -242,6 +298,37 @@ static void close_joined(void *state)
     for (int64_t i = 0; i < self->count; i++)
         juml_source_release(self->parts[i]);
     free(self);
+}
+
+/* Sources whose places are known may make a grid of another shape than their shapes alone would. */
+static juml_status join_frames(juml_source *const *parts, int64_t count, juml_schema *whole)
+{
+    juml_frame **frames = NULL;
+    JUML_TRY(JUML_NEW(frames, count));
+    for (int64_t i = 0; i < count; i++)
+        frames[i] = parts[i]->schema.frame;
+    juml_frame_release(whole->frame);
+    whole->frame = NULL;
+    const juml_status status = juml_frame_join(frames, count, &whole->frame);
+    free(frames);
+    if (whole->frame) {
+        whole->axes = whole->frame->axes > 1 ? whole->frame->axes : 0;
+        memcpy(whole->shape, whole->frame->shape, sizeof whole->shape);
+    }
+    return status;
+}
+
+/* A rank reads by itself unless a part lies with other ranks, or all must hear a warning. */
+static void choose_access(juml_source *whole, juml_source *const *parts, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        whole->is_costly |= parts[i]->is_costly;
+        if (parts[i]->is_resident || parts[i]->access != JUML_ANY_ROWS ||
+            may_round(&whole->schema, &parts[i]->schema))
+            whole->access = JUML_ALL_TOGETHER;
+    }
+    for (int64_t i = 0; i < count; i++)
+        parts[i]->is_part |= whole->access == JUML_ANY_ROWS;
 }
 
 juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join direction,
@@ -264,7 +351,10 @@ juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join
         JUML_TRY(add_part(whole, &parts[i]->schema, direction));
     }
 
+    if (direction == JUML_JOIN_ROWS)
+        JUML_TRY(join_frames(parts, count, &whole->schema));
     choose_encoding(whole, parts, count);
+    choose_access(whole, parts, count);
 
     join *self = juml_allocate(1, sizeof *self + (size_t)count * sizeof(juml_source *));
     if (!self)

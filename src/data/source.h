@@ -1,24 +1,35 @@
-/* A source is the matrix behind a dataset and its views. It is lazy, with a reader that can produce any rows,
- * or resident, with each rank holding its share. Loading turns the first into the second. */
+/* A source is the matrix behind a dataset and its views. It is in one of three states, alike on all ranks:
+ *
+ *   lazy      A reader can produce its rows, and no rank has a share yet.
+ *   streamed  The rows are dealt to the ranks, but stay with the reader; a scan brings them a window at a
+ * time. resident  Each rank holds its share, in memory or in a scratch file. */
 #ifndef JUML_DATA_SOURCE_H
 #define JUML_DATA_SOURCE_H
 
 #include "base/names.h"
 #include "base/types.h"
-#include "context/context.h"
+#include "context/store.h"
+#include "data/frame.h"
 
-enum { JUML_MAX_AXES = 32, JUML_MAX_COLUMNS = 1 << 22, JUML_MAX_WORDS = 1 << 16 };
+enum { JUML_MAX_COLUMNS = 1 << 22, JUML_MAX_WORDS = 1 << 16 };
 
 #define JUML_MAX_ROWS (INT64_C(1) << 44)
 
 typedef struct juml_source juml_source;
 
 typedef struct juml_reader {
-    /* Stores rows in the source's type. All ranks call it together, each with its own range, which may be
-     * empty. */
+    /* Stores rows in the source's type. The range may be empty. */
     juml_status (*read)(const juml_source *source, int64_t first, int64_t rows, void *out);
     void (*close)(void *state);
 } juml_reader;
+
+/* How a reader may be called. Unless the ranks call it together, it does not communicate, and may be called
+ * from another thread. */
+typedef enum juml_access {
+    JUML_ANY_ROWS = 0,
+    JUML_OWN_ROWS,    /* only for the rank's share */
+    JUML_ALL_TOGETHER /* by all ranks at once, each for any rows; such a source cannot be streamed */
+} juml_access;
 
 /* What the values are and mean; the same on all ranks. */
 typedef struct juml_schema {
@@ -26,10 +37,12 @@ typedef struct juml_schema {
     juml_type type;
     int axes; /* the rows form a grid of `shape`, such as a scene's pixels; 0 for a plain list */
     int64_t shape[JUML_MAX_AXES];
+    juml_frame *frame;       /* where in the world its cells lie; NULL if that is not known */
     juml_names column_names; /* empty, or one for each */
     bool has_fill;           /* cells equal to `fill` are missing; any NaN equals a NaN fill */
     juml_cell fill;
-    bool is_text; /* one JUML_INT32 column of places in `words`, with the fill -1 */
+    bool has_labels; /* its one column holds classes or clusters, or it has a column for each class */
+    bool is_text;    /* one JUML_INT32 column of places in `words`, with the fill -1 */
     juml_names words;
 } juml_schema;
 
@@ -39,10 +52,14 @@ struct juml_source {
     char *name;
     juml_schema schema;
 
-    const juml_reader *reader; /* NULL once resident; closed with the source */
+    const juml_reader *reader; /* closed with the source, or once it is resident */
     void *state;
+    juml_access access;
+    bool is_costly; /* reading it again takes much longer than reading a plain copy would */
+    bool is_part;   /* another source calls its reader, which must therefore stay */
 
-    int64_t *offsets; /* rank r holds rows offsets[r] to offsets[r + 1]; NULL while lazy */
+    int64_t *offsets; /* rank r has rows offsets[r] to offsets[r + 1]; NULL while lazy */
+    bool is_resident;
     juml_array values;
     bool borrowed; /* the values are the caller's, and may change between calls */
 };
@@ -64,25 +81,48 @@ juml_status juml_source_check(const juml_source *source);
  * even if it fails: they are freed with the source unless `borrowed` is set. */
 juml_status juml_source_adopt(juml_source *source, void *values, int64_t rows);
 
-/* COLLECTIVE. The same for a column of text; NULL and "" are missing. It sets the type, the fill and the
- * words. */
+/* Points `*texts` at the words of some rows of this rank's share, until the next call. */
+typedef juml_status juml_text_reader(void *user, int64_t row, int64_t rows, const char *const **texts);
+
+/* COLLECTIVE. Makes it a resident column of text with `rows` on this rank; NULL and "" are missing. It sets
+ * the type, the fill and the words. The second asks for each row twice, at most `step` at a time. */
 juml_status juml_source_adopt_text(juml_source *source, const char *const *texts, int64_t rows);
+juml_status juml_source_take_text(juml_source *source, int64_t rows, int64_t step, juml_text_reader *read,
+                                  void *user);
 
 /* Adds a word to the dictionary unless it is there. */
 juml_status juml_source_learn_word(juml_source *source, const char *word);
 
-/* Makes it resident with zeros, in a copy of the partition `offsets`. */
+/* Gives a lazy source the context's partition, unless it has one. */
+juml_status juml_source_deal(juml_source *source);
+
+/* Makes it resident with zeros, in a copy of the partition `offsets`, or in the one it has for NULL. */
 juml_status juml_source_allocate(juml_source *source, const int64_t *offsets);
 
-/* COLLECTIVE. Copies any rows to this rank, whether the source is lazy or resident. */
+void juml_source_close_reader(juml_source *source);
+
+/* The caller may have changed borrowed values since a device mirrored them. */
+void juml_source_forget_mirror(juml_source *source);
+
+/* --- load.c: getting at the values. All but the first are COLLECTIVE. --- */
+
+/* Copies rows of this rank's share, counted from its start. Any thread may call it. */
+juml_status juml_source_copy(const juml_source *source, int64_t row, int64_t rows, void *out);
+
+/* Copies any rows to this rank, whatever the source's state. */
 juml_status juml_source_read(const juml_source *source, int64_t first, int64_t rows, void *out);
 
-/* COLLECTIVE. Makes a lazy source resident in the context's partition. */
+/* Makes it resident. */
 juml_status juml_source_load(juml_source *source);
 
-/* COLLECTIVE. A resident source with the same values in the partition `offsets`, or the context's for NULL.
- * It is `source` again if that will do. The caller releases it, also after a failure. */
+/* Makes it fit to scan: resident if that is the faster way within the memory limit, and else streamed. */
+juml_status juml_source_prepare(juml_source *source);
+
+/* A prepared source with the same values in the partition `offsets`. It is `source` again if that will do.
+ * The caller releases it, also after a failure. */
 juml_status juml_source_partition(juml_source *source, const int64_t *offsets, juml_source **result);
+
+/* --- Missing values, and sizes --- */
 
 bool juml_source_is_fill(const juml_source *source, const void *values, int64_t index);
 
@@ -98,7 +138,7 @@ static inline int64_t juml_source_row_size(const juml_source *source)
     return source->schema.columns * (int64_t)juml_type_size(source->schema.type);
 }
 
-/* This rank's share of a resident source. */
+/* This rank's share of a source that is not lazy. */
 static inline int64_t juml_source_first(const juml_source *source)
 {
     return source->offsets[source->context->comm.rank];

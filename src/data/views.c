@@ -6,6 +6,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "context/threads.h"
+#include "data/scan.h"
 
 #include <juml/blocks.h>
 
@@ -110,11 +111,15 @@ static juml_status filter(juml_dataset *dataset, juml_dataset *values, const cha
                                     "the condition"));
     JUML_TRY(derive_with_column(dataset, values, view, column));
     JUML_TRY(juml_dataset_make_mask(*view));
-    const juml_tile tile = juml_dataset_tile(*column, 0);
-    const int64_t rows = juml_source_held((*column)->source);
-#pragma omp parallel for num_threads(dataset->context->threads) if (rows > JUML_FEW_ROWS)
-    for (int64_t row = 0; row < rows; row += ROWS_AT_A_TIME)
-        keep_those_that_meet(&tile, row, juml_min(ROWS_AT_A_TIME, rows - row), test, (*view)->kept.host);
+    juml_array *kept = &(*view)->kept;
+    JUML_SCAN(scan, *column);
+    juml_scan_with(&scan, &kept, 1, JUML_TO_WRITE);
+    JUML_EACH_TILE (scan) {
+        const int64_t end = scan.tile.first + scan.tile.rows;
+#pragma omp parallel for num_threads(dataset->context->threads) if (scan.tile.rows > JUML_FEW_ROWS)
+        for (int64_t row = scan.tile.first; row < end; row += ROWS_AT_A_TIME)
+            keep_those_that_meet(&scan.tile, row, juml_min(ROWS_AT_A_TIME, end - row), test, kept->host);
+    }
     return juml_dataset_recount(*view);
 }
 
@@ -157,17 +162,19 @@ static juml_status take_weights(juml_dataset *view, juml_dataset *column)
         return juml_fail(JUML_ERROR_DATA, "%s cannot be the weights: %s", juml_dataset_name(column),
                          view->weights ? "the rows have weights already" : "it holds text");
     JUML_TRY(juml_results_create(view, "the weights", JUML_FLOAT64, 1, &view->weights));
-    double *weights = view->weights->values.host;
     int64_t least[2] = {INT64_MAX, INT64_MAX}; /* of the low bits, and of minus the high ones */
-    JUML_EACH_TILE (tile, column) {
-        for (int64_t row = tile.first; row < tile.first + tile.rows; row++) {
-            if (juml_tile_keeps(&tile, row))
-                juml_tile_read(&tile, row, 1, &weights[row]);
+    juml_array *out = NULL;
+    JUML_SCAN(scan, column);
+    juml_scan_with_source(&scan, &out, view->weights, JUML_TO_WRITE);
+    JUML_EACH_TILE (scan) {
+        double *weights = out->host;
+        for (int64_t row = scan.tile.first; row < scan.tile.first + scan.tile.rows; row++) {
+            if (juml_tile_keeps(&scan.tile, row))
+                juml_tile_read(&scan.tile, row, 1, &weights[row]);
             if (!isfinite(weights[row]) || weights[row] < 0)
-                return juml_fail(JUML_ERROR_DATA,
-                                 "%s has %s in row %" PRId64 "; a weight must be finite and not negative",
-                                 juml_dataset_name(column), juml_spell_real(weights[row]).text,
-                                 juml_source_first(column->source) + row);
+                return juml_fail(
+                    JUML_ERROR_DATA, "%s has %s in row %" PRId64 "; a weight must be finite and not negative",
+                    juml_dataset_name(column), juml_spell_real(weights[row]).text, scan.first_row + row);
             if (weights[row] > 0) {
                 const juml_bits bits = bits_of(weights[row]);
                 least[0] = juml_min(least[0], bits.low);
@@ -207,6 +214,7 @@ static juml_status rescale(juml_dataset *samples, const double *shift, const dou
     if (samples->shift) { /* two steps merged into one would round differently */
         juml_source_release(view->source);
         JUML_TRY(juml_dataset_flatten(samples, &view->source));
+        JUML_TRY(juml_source_prepare(view->source));
         free(view->shift);
         free(view->factor);
         view->shift = view->factor = NULL;

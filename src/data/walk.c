@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "context/threads.h"
+#include "data/scan.h"
 
 #include <juml/blocks.h>
 
@@ -19,6 +20,9 @@ typedef struct walk {
     void *user;
     int64_t batch_rows;
     double *buffers; /* a batch for each thread */
+
+    int64_t first_row; /* of the tile's arrays */
+    juml_array *group_lane, *result_lane;
 } walk;
 
 static juml_status show_batch(const walk *self, const juml_tile *tile, int thread, int64_t row, int64_t rows)
@@ -26,15 +30,14 @@ static juml_status show_batch(const walk *self, const juml_tile *tile, int threa
     double *values = self->buffers + thread * self->batch_rows * tile->columns;
     juml_tile_read(tile, row, rows, values);
     const juml_batch batch = {
-        .first_row = juml_source_first(self->samples->source) + row,
+        .first_row = self->first_row + row,
         .rows = rows,
         .columns = tile->columns,
         .values = values,
         .weights = tile->weights ? (const double *)tile->weights->host + row : NULL,
-        .groups = self->groups ? (const int32_t *)self->groups->source->values.host + row : NULL,
-        .results = self->results
-                       ? (char *)self->results->values.host + row * juml_source_row_size(self->results)
-                       : NULL,
+        .groups = self->groups ? (const int32_t *)self->group_lane->host + row : NULL,
+        .results =
+            self->results ? juml_row_in(self->result_lane, row, juml_source_row_size(self->results)) : NULL,
         .thread = thread,
     };
     return self->function(self->user, &batch);
@@ -61,8 +64,15 @@ static juml_status walk_all(walk *self)
     self->batch_rows = juml_divide_up(BATCH_VALUES, columns);
     JUML_TRY(JUML_NEW(self->buffers, threads * self->batch_rows * columns));
 
-    JUML_EACH_TILE (tile, self->samples)
-        JUML_TRY(juml_share_tile(self->samples->context, &tile, self->batch_rows, walk_part, self));
+    JUML_SCAN(scan, self->samples);
+    if (self->groups)
+        juml_scan_with_source(&scan, &self->group_lane, self->groups->source, JUML_TO_READ);
+    if (self->results)
+        juml_scan_with_source(&scan, &self->result_lane, self->results, JUML_TO_WRITE);
+    JUML_EACH_TILE (scan) {
+        self->first_row = scan.first_row;
+        JUML_TRY(juml_share_tile(self->samples->context, &scan.tile, self->batch_rows, walk_part, self));
+    }
     return JUML_OK;
 }
 
@@ -94,8 +104,7 @@ static juml_status map(walk *self, juml_dataset *samples, juml_type type, int64_
     JUML_TRY(juml_dataset_ready(samples, &self->samples));
     JUML_TRY(juml_results_create(self->samples, "the results", type, columns, &self->results));
     JUML_TRY(walk_all(self));
-    juml_results_fill(self->samples, self->results);
-    return JUML_OK;
+    return juml_results_fill(self->samples, self->results);
 }
 
 juml_status juml_dataset_map(juml_dataset *samples, juml_type type, int64_t columns,

@@ -1,6 +1,7 @@
 /* Turns a column of text into codes and one dictionary that all ranks share. */
 #include "data/source.h"
 
+#include "base/integers.h"
 #include "base/memory.h"
 
 juml_status juml_source_learn_word(juml_source *source, const char *word)
@@ -34,21 +35,75 @@ static juml_status learn_from_all_ranks(juml_source *source)
     return status;
 }
 
-juml_status juml_source_adopt_text(juml_source *source, const char *const *texts, int64_t rows)
+typedef struct column {
+    juml_source *source;
+    int64_t rows, step;
+    juml_text_reader *read;
+    void *user;
+} column;
+
+typedef juml_status step_function(juml_source *source, int64_t row, int64_t rows, const char *const *texts);
+
+static juml_status learn_words(juml_source *source, int64_t row, int64_t rows, const char *const *texts)
 {
+    (void)row;
+    for (int64_t i = 0; i < rows; i++)
+        if (texts[i] && *texts[i])
+            JUML_TRY(juml_source_learn_word(source, texts[i]));
+    return JUML_OK;
+}
+
+static juml_status write_codes(juml_source *source, int64_t row, int64_t rows, const char *const *texts)
+{
+    int32_t *codes = (int32_t *)source->values.host + row;
+    const int64_t size = sizeof *codes;
+    JUML_TRY(juml_array_page_in(&source->values, row * size, rows * size, true));
+    for (int64_t i = 0; i < rows; i++)
+        codes[i] = texts[i] ? (int32_t)juml_names_search(&source->schema.words, texts[i]) : -1;
+    juml_array_page_out(&source->values, row * size, rows * size);
+    return JUML_OK;
+}
+
+static juml_status in_steps(const column *self, step_function *function)
+{
+    for (int64_t row = 0; row < self->rows; row += self->step) {
+        const int64_t now = juml_min(self->step, self->rows - row);
+        const char *const *texts = NULL;
+        JUML_TRY(self->read(self->user, row, now, &texts));
+        JUML_TRY(function(self->source, row, now, texts));
+    }
+    return JUML_OK;
+}
+
+juml_status juml_source_take_text(juml_source *source, int64_t rows, int64_t step, juml_text_reader *read,
+                                  void *user)
+{
+    const juml_comm *comm = &source->context->comm;
+    const column self = {source, rows, step, read, user};
     juml_schema *schema = &source->schema;
     schema->columns = 1;
     schema->type = JUML_INT32;
     schema->is_text = true;
     juml_source_declare_fill(source, -1);
-    for (int64_t row = 0; row < rows; row++)
-        if (texts[row] && *texts[row])
-            JUML_TRY(juml_source_learn_word(source, texts[row]));
+    if (!source->offsets)
+        JUML_TRY(JUML_NEW(source->offsets, comm->size + 1));
+    JUML_TRY(juml_comm_offsets(comm, rows, source->offsets));
+    schema->rows = source->offsets[comm->size];
+    JUML_TRY(juml_source_allocate(source, NULL));
+    JUML_TRY(in_steps(&self, learn_words));
     JUML_TRY(learn_from_all_ranks(source));
+    return in_steps(&self, write_codes);
+}
 
-    int32_t *codes = NULL;
-    JUML_TRY(JUML_NEW(codes, rows));
-    for (int64_t row = 0; row < rows; row++)
-        codes[row] = texts[row] ? (int32_t)juml_names_search(&schema->words, texts[row]) : -1;
-    return juml_source_adopt(source, codes, rows);
+static juml_status point_into(void *all, int64_t row, int64_t rows, const char *const **texts)
+{
+    (void)rows;
+    *texts = (const char *const *)all + row;
+    return JUML_OK;
+}
+
+juml_status juml_source_adopt_text(juml_source *source, const char *const *texts, int64_t rows)
+{
+    return juml_source_take_text(source, rows, juml_store_step(source->context) / 4, point_into,
+                                 (void *)texts);
 }

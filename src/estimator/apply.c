@@ -5,6 +5,14 @@
 
 #include <inttypes.h>
 
+juml_status juml_algorithm_hold(const juml_algorithm *algorithm, juml_dataset *samples)
+{
+    if (!algorithm->bytes_per_row)
+        return JUML_OK;
+    return juml_dataset_hold(samples, algorithm->bytes_per_row(juml_dataset_columns(samples)),
+                             algorithm->name);
+}
+
 juml_status juml_estimator_admit(const juml_estimator *estimator, juml_dataset *samples, juml_dataset **input)
 {
     JUML_TRY(juml_estimator_require_model(estimator));
@@ -17,6 +25,7 @@ juml_status juml_estimator_admit(const juml_estimator *estimator, juml_dataset *
                          juml_dataset_name(samples), juml_dataset_columns(samples));
     JUML_TRY(juml_compare_columns(estimator->context, &model->feature_names, "the model",
                                   &samples->source->schema.column_names, juml_dataset_name(samples)));
+    JUML_TRY(juml_algorithm_hold(model->algorithm, samples));
     if (!model->scaler)
         return juml_dataset_ready(samples, input);
     juml_dataset *scaled = NULL;
@@ -51,6 +60,7 @@ static juml_status predict(const juml_model *model, juml_dataset *input, juml_da
         juml_dataset_destroy(numbers);
         JUML_TRY(status);
     }
+    (*labels)->source->schema.has_labels |= (*labels)->source->references == 1;
     char *heading = model->classes ? "class" : "cluster";
     return name_columns(*labels, &(juml_names){.items = &heading, .count = 1});
 }
@@ -60,6 +70,7 @@ static juml_status predict_proba(const juml_model *model, juml_dataset *input, j
     if (!model->algorithm->predict_proba)
         return unable(model, "give probabilities");
     JUML_TRY(model->algorithm->predict_proba(model, input, probabilities));
+    (*probabilities)->source->schema.has_labels |= (*probabilities)->source->references == 1;
     return model->classes ? name_columns(*probabilities, &model->classes->names) : JUML_OK;
 }
 

@@ -2,11 +2,8 @@
 #include "estimator/model.h"
 
 #include "base/hash.h"
-#include "base/integers.h"
 #include "base/memory.h"
-#include "data/dataset.h"
-
-enum { CELLS_PER_THREAD = 1 << 16 };
+#include "data/fingerprint.h"
 
 void juml_model_keep(juml_model *model, int index, juml_dataset *dataset)
 {
@@ -21,58 +18,6 @@ void juml_model_keep(juml_model *model, int index, juml_dataset *dataset)
 juml_dataset *juml_model_dataset(const juml_model *model, int index)
 {
     return index >= 0 && index < model->dataset_count ? model->datasets[index].dataset : NULL;
-}
-
-/* --- Hashing. Saved models hold the results, so this never changes. --- */
-
-/* A cell's value is not read as a number, only as bits. */
-static inline uint64_t bits_at(const char *cells, size_t size, int64_t index)
-{
-    union {
-        uint8_t one;
-        uint16_t two;
-        uint32_t four;
-        uint64_t eight;
-    } cell;
-    memcpy(&cell, cells + index * size, size);
-    return size == 1 ? cell.one : size == 2 ? cell.two : size == 4 ? cell.four : cell.eight;
-}
-
-/* SplitMix64's mixing of each cell with its place. Terms add up in any order, and each is one-to-one in its
- * cell, so a change to one cell always shows. */
-static inline uint64_t sum_cells(const char *cells, size_t size, int64_t count, int64_t first)
-{
-    uint64_t sum = 0;
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t term = bits_at(cells, size, i) + (uint64_t)(first + i + 1) * UINT64_C(0x9e3779b97f4a7c15);
-        term = (term ^ term >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-        term = (term ^ term >> 27) * UINT64_C(0x94d049bb133111eb);
-        sum += term ^ term >> 31;
-    }
-    return sum;
-}
-
-static juml_status hash_source(const juml_source *source, uint64_t *hash)
-{
-    const juml_schema *schema = &source->schema;
-    const size_t size = juml_type_size(schema->type);
-    const int64_t count = juml_source_held(source) * schema->columns;
-    uint64_t sum = 0;
-#pragma omp parallel for reduction(+ : sum) num_threads(source->context->threads) if (count > CELLS_PER_THREAD)
-    for (int64_t done = 0; done < count; done += CELLS_PER_THREAD) {
-        const char *cells = (const char *)source->values.host + done * size;
-        const int64_t now = juml_min(count - done, CELLS_PER_THREAD);
-        const int64_t first = juml_source_first(source) * schema->columns + done;
-        sum += size == 8   ? sum_cells(cells, 8, now, first)
-               : size == 4 ? sum_cells(cells, 4, now, first)
-               : size == 2 ? sum_cells(cells, 2, now, first)
-                           : sum_cells(cells, 1, now, first);
-    }
-    JUML_TRY(juml_comm_allreduce(&source->context->comm, &sum, 1, MPI_UINT64_T, MPI_SUM));
-    *hash = juml_hash_integer(
-        juml_hash_words(JUML_HASH_START, (const int64_t[]){schema->type, schema->rows, schema->columns}, 3),
-        sum);
-    return JUML_OK;
 }
 
 /* --- Sealing --- */
@@ -113,6 +58,7 @@ static juml_status seal(juml_fitted_dataset *fitted, juml_source **source)
     JUML_TRY(juml_dataset_flatten(fitted->dataset, source));
     juml_dataset_destroy(fitted->dataset);
     fitted->dataset = NULL;
+    JUML_TRY(juml_source_load(*source));
     JUML_TRY(make_own(source));
     free((*source)->name);
     (*source)->name = NULL;
@@ -120,8 +66,9 @@ static juml_status seal(juml_fitted_dataset *fitted, juml_source **source)
     if (fitted->entry->is_saved) {
         juml_schema *schema = &(*source)->schema;
         juml_names_clear(&schema->column_names);
+        juml_frame_release(schema->frame);
         *schema = (juml_schema){.rows = schema->rows, .columns = schema->columns, .type = schema->type};
-        JUML_TRY(hash_source(*source, &fitted->hash));
+        JUML_TRY(juml_source_hash(*source, &fitted->hash));
     }
     return juml_dataset_from_source(*source, &fitted->dataset);
 }

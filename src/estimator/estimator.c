@@ -74,6 +74,7 @@ void juml_estimator_destroy(juml_estimator *estimator)
         return;
     juml_settings_clear(&estimator->settings);
     juml_model_destroy(estimator->model);
+    free(estimator->checkpoints.path);
     free(estimator);
 }
 

@@ -1,51 +1,11 @@
-/* The one fit loop: prepares the data and the model, and drives an algorithm's functions. */
-#include "estimator/model.h"
+/* A fit: prepares the data and the model for the loop of steps. */
+#include "estimator/steps.h"
 
 #include "base/memory.h"
 #include "data/dataset.h"
 
 #include <inttypes.h>
-
-static juml_status take_steps(juml_fitting *fit)
-{
-    const juml_algorithm *algorithm = fit->model->algorithm;
-    JUML_TRY(algorithm->begin(fit));
-    for (bool done = !algorithm->step; !done;) {
-        JUML_TRY(algorithm->step(fit, &done));
-        JUML_TRY(juml_context_progress(fit->context, algorithm->name, ++fit->step, fit->max_steps));
-        JUML_TRY(juml_comm_allreduce(&fit->context->comm, &done, 1, MPI_C_BOOL, MPI_LAND));
-    }
-    if (algorithm->finish)
-        JUML_TRY(algorithm->finish(fit));
-    for (int i = 0; i < fit->model->dataset_count; i++) {
-        const juml_dataset *dataset = juml_model_dataset(fit->model, i);
-        if (!dataset)
-            return juml_fail(JUML_ERROR_ARGUMENT, "the fit of %s did not make its dataset '%s'",
-                             algorithm->name, algorithm->datasets[i].name);
-        JUML_TRY(juml_require_context(fit->context, dataset));
-    }
-    return juml_model_seal_datasets(fit->model);
-}
-
-/* Fills in the states and datasets of a model that is complete otherwise. */
-static juml_status run(juml_model *model, juml_dataset *ready, juml_dataset *classes)
-{
-    JUML_TRY(juml_model_shape_states(model));
-    JUML_TRY(juml_model_allocate_states(model));
-    juml_fitting fit = {.context = ready->context,
-                        .model = model,
-                        .samples = ready,
-                        .classes = classes,
-                        .rows = model->rows,
-                        .self = juml_allocate(1, model->algorithm->self_size)};
-    if (!fit.self)
-        return JUML_ERROR_MEMORY;
-    const juml_status status = take_steps(&fit);
-    if (model->algorithm->release)
-        model->algorithm->release(fit.self);
-    free(fit.self);
-    return status;
-}
+#include <stdio.h>
 
 /* What a fit holds until it ends. */
 typedef struct inputs {
@@ -54,11 +14,40 @@ typedef struct inputs {
     juml_dataset *scaled, *scaled_ready;
 } inputs;
 
+typedef struct losses {
+    char gone[200], counts[600]; /* each a list that starts with a comma */
+} losses;
+
+static void note_loss(void *user, const char *name, int64_t rows, int64_t lost)
+{
+    losses *self = user;
+    const size_t gone = strlen(self->gone), counted = strlen(self->counts);
+    if (lost == rows && rows > 0)
+        (void)snprintf(self->gone + gone, sizeof self->gone - gone, ", %s", name);
+    if (lost > 0)
+        (void)snprintf(self->counts + counted, sizeof self->counts - counted, ", %s: %" PRId64 " of %" PRId64,
+                       name, lost, rows);
+}
+
+static juml_status warn_of_lost_classes(juml_dataset *paired, juml_dataset *labels)
+{
+    losses found = {"", ""};
+    if (paired->used_rows < juml_dataset_rows(paired))
+        JUML_TRY(juml_describe_losses(paired, labels, note_loss, &found));
+    if (*found.gone)
+        juml_warn(paired->context,
+                  "every row of class %s is masked or left out, so the model cannot predict it; rows lost by "
+                  "class:%s",
+                  found.gone + 2, found.counts + 1);
+    return JUML_OK;
+}
+
 static juml_status take_labels(juml_model *model, juml_dataset *samples, juml_dataset *labels, inputs *in)
 {
     if (!labels)
         return juml_fail(JUML_ERROR_ARGUMENT, "%s is a classifier, and needs labels", model->algorithm->name);
     JUML_TRY(juml_dataset_pair(samples, labels, &in->paired, &in->labels));
+    JUML_TRY(warn_of_lost_classes(in->paired, labels));
     JUML_TRY(juml_classes_find(in->labels, &model->classes));
     return juml_classes_encode(model->classes, in->labels, &in->classes);
 }
@@ -107,7 +96,7 @@ static juml_status fit_scaler(juml_model *model, const juml_algorithm *algorithm
     JUML_TRY(juml_model_create(algorithm, &model->scaler));
     model->scaler->rows = model->rows;
     model->scaler->features = model->features;
-    JUML_TRY(run(model->scaler, in->ready, NULL));
+    JUML_TRY(juml_run_steps(model->scaler, in->ready, NULL, NULL, NULL));
     JUML_TRY(algorithm->transform(model->scaler, in->ready, &in->scaled));
     scale_given_rows(model, in->scaled);
     return juml_dataset_ready(in->scaled, &in->scaled_ready);
@@ -122,13 +111,18 @@ static juml_status fit(const juml_estimator *estimator, juml_dataset *samples, j
     model->features = juml_dataset_columns(samples);
     JUML_TRY(juml_settings_assign(&model->settings, &estimator->settings));
     JUML_TRY(check_given_rows(model, samples));
+    const juml_checkpoints *checkpoints = estimator->checkpoints.path ? &estimator->checkpoints : NULL;
+    juml_snapshot found = {.model = model};
+    JUML_TRY(checkpoints ? checkpoints->format->find(estimator->context, checkpoints->path, &found)
+                         : JUML_OK);
+    JUML_TRY(juml_algorithm_hold(model->algorithm, samples));
     if (model->algorithm->kind == JUML_CLASSIFIER)
         JUML_TRY(take_labels(model, samples, labels, in));
     JUML_TRY(take_samples(model, in->paired ? in->paired : samples, in));
     const juml_algorithm *scaler = juml_model_scaler_algorithm(model);
     if (scaler)
         JUML_TRY(fit_scaler(model, scaler, in));
-    JUML_TRY(run(model, scaler ? in->scaled_ready : in->ready, in->classes));
+    JUML_TRY(juml_run_steps(model, scaler ? in->scaled_ready : in->ready, in->classes, checkpoints, &found));
     return juml_comm_require_same(&estimator->context->comm, juml_model_digest(model), "the fitted model");
 }
 

@@ -43,10 +43,17 @@ void juml_model_destroy(juml_model *model);
  * of saved models as they are. */
 uint64_t juml_model_digest(const juml_model *model);
 
+typedef struct juml_checkpoints {
+    char *path; /* NULL if there are to be none */
+    double interval;
+    const struct juml_checkpoint_format *format;
+} juml_checkpoints;
+
 struct juml_estimator {
     juml_context *context;
     juml_settings settings; /* for the next fit */
     juml_model *model;      /* NULL until fitted */
+    juml_checkpoints checkpoints;
 };
 
 /* COLLECTIVE. Ends a public call that makes an estimator from a model: agrees on `status`, and then hands out
@@ -56,6 +63,9 @@ juml_status juml_model_deliver(juml_context *context, juml_status status, juml_m
 
 /* Fails unless there is a model. */
 juml_status juml_estimator_require_model(const juml_estimator *estimator);
+
+/* COLLECTIVE. Reads the samples of an algorithm that cannot stream, or refuses them. */
+juml_status juml_algorithm_hold(const juml_algorithm *algorithm, juml_dataset *samples);
 
 /* COLLECTIVE. Checks that samples suit the model, and makes them what its algorithm takes: scaled and ready.
  * The caller destroys `input`, also after a failure. */

@@ -7,11 +7,38 @@ find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 set(format_libraries HDF5::HDF5 ZLIB::ZLIB PNG::PNG ${CSV_LIBRARY})
 set(format_libraries ${format_libraries} PARENT_SCOPE)
 
+# netCDF and GDAL are loaded on first use, by the name that later releases of one major version keep.
+function(juml_name_plugin library result)
+    file(REAL_PATH ${library} path)
+    string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" path ${path})
+    set(${result} ${path} PARENT_SCOPE)
+endfunction()
+
+# Debian's netCDF for parallel HDF5 has a name and a folder of its own.
+find_library(NETCDF_LIBRARY NAMES netcdf_mpi netcdf REQUIRED)
+get_filename_component(netcdf_folder ${NETCDF_LIBRARY} DIRECTORY)
+find_path(NETCDF_INCLUDE_DIR netcdf.h HINTS ${netcdf_folder}/netcdf/mpi/include ${netcdf_folder}/../include REQUIRED)
+juml_name_plugin(${NETCDF_LIBRARY} netcdf_file)
+
+option(JUML_GDAL "Read and write rasters, if GDAL is found" ON)
+find_library(GDAL_LIBRARY gdal)
+find_path(GDAL_INCLUDE_DIR gdal.h PATH_SUFFIXES gdal)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+if(JUML_GDAL AND GDAL_LIBRARY AND GDAL_INCLUDE_DIR)
+    list(FILTER sources EXCLUDE REGEX "/raster/absent\\.c$")
+    juml_name_plugin(${GDAL_LIBRARY} gdal_file)
+    set(gdal_headers ${GDAL_INCLUDE_DIR})
+else()
+    list(FILTER sources EXCLUDE REGEX "/raster/(library|open|read|save)\\.c$")
+    message(WARNING "Building without GDAL, so juml will refuse rasters.")
+endif()
+
 add_library(juml_formats OBJECT ${sources})
-target_include_directories(juml_formats SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_include_directories(juml_formats SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR} ${gdal_headers})
 target_link_libraries(juml_formats PRIVATE juml_internal ${format_libraries})
-target_compile_definitions(juml_formats PRIVATE JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
+target_compile_definitions(juml_formats PRIVATE JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}"
+                           JUML_NETCDF_LIBRARY="${netcdf_file}" JUML_GDAL_LIBRARY="${gdal_file}")
 
 # LASzip is loaded on first use. The copy that tools/setup.sh fetched goes where the library looks first.
 file(GLOB laszip CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/.laszip/lib/liblaszip.so)

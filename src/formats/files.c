@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 /* In the order in which they are asked to recognise a file. */
-static const juml_format_entry *const formats[] = {&juml_hdf5_format, &juml_las_format, &juml_table_format};
+static const juml_format_entry *const formats[] = {&juml_npy_format, &juml_netcdf_format, &juml_hdf5_format,
+                                                   &juml_las_format, &juml_raster_format, &juml_table_format};
 
 juml_status juml_check_readable(const char *path)
 {
@@ -60,12 +61,22 @@ juml_status juml_complete_options(const juml_open_options *options, juml_open_op
     return JUML_OK;
 }
 
-static const juml_format_entry *recognise(const char *path)
+/* A folder holds the tiles of a cloud. Nothing but a file of this machine gets as far as a library that could
+ * fetch a URL. */
+static juml_status recognise(const char *path, const juml_format_entry **format)
 {
+    *format = &juml_las_format;
+    if (juml_is_folder(path))
+        return JUML_OK;
+    if (access(path, F_OK) != 0 && (strstr(path, "://") || strncmp(path, "/vsi", 4) == 0))
+        return juml_fail(JUML_ERROR_FILE, "cannot open %s: juml reads local files only; download it first",
+                         path);
+    JUML_TRY(juml_check_readable(path));
     int i = 0;
     while (i < JUML_LENGTH(formats) - 1 && !formats[i]->recognises(path))
         i++;
-    return formats[i];
+    *format = formats[i];
+    return JUML_OK;
 }
 
 static juml_status open_source(juml_context *context, const char *path, const juml_names *names,
@@ -73,11 +84,8 @@ static juml_status open_source(juml_context *context, const char *path, const ju
 {
     juml_open_options complete;
     JUML_TRY(juml_complete_options(options, &complete));
-    const juml_format_entry *format = &juml_las_format; /* a folder holds tiles */
-    if (!juml_is_folder(path)) {
-        JUML_TRY(juml_check_readable(path));
-        format = recognise(path);
-    }
+    const juml_format_entry *format = NULL;
+    JUML_TRY(recognise(path, &format));
     JUML_TRY(juml_comm_require_same(&context->comm,
                                     juml_names_hash(juml_hash_text(JUML_HASH_START, format->endings), names),
                                     "what to open"));
@@ -108,7 +116,33 @@ juml_status juml_dataset_open(juml_context *context, const char *path, const cha
     return juml_dataset_open_with(context, path, names, NULL, dataset);
 }
 
-static juml_status choose_writer(juml_context *context, const char *path, const juml_format_entry **format)
+static juml_status list(juml_context *context, const char *path, const juml_open_options *options,
+                        juml_contents *contents)
+{
+    juml_open_options complete;
+    JUML_TRY(juml_complete_options(options, &complete));
+    const juml_format_entry *format = NULL;
+    JUML_TRY(recognise(path, &format));
+    return format->list ? format->list(context, path, &complete, contents) : JUML_OK;
+}
+
+juml_status juml_file_list(juml_context *context, const char *path, const juml_open_options *options,
+                           juml_content_handler *handler, void *user, bool *needs_names)
+{
+    juml_contents contents = {0};
+    const juml_status status =
+        juml_context_agree(context, context && path && handler ? list(context, path, options, &contents)
+                                                               : juml_null_argument(__func__));
+    for (int64_t i = 0; status == JUML_OK && i < contents.names.count; i++)
+        handler(user, contents.names.items[i], contents.descriptions.items[i]);
+    if (needs_names)
+        *needs_names = contents.needs_names;
+    juml_contents_clear(&contents);
+    return status;
+}
+
+static juml_status choose_writer(juml_context *context, const juml_source *source, const char *path,
+                                 const char *name, const juml_format_entry **format)
 {
     JUML_TRY(
         juml_comm_require_same(&context->comm, juml_hash_text(JUML_HASH_START, path), "the file to write"));
@@ -122,16 +156,18 @@ static juml_status choose_writer(juml_context *context, const char *path, const 
                 "cannot write %s: a LAS or LAZ file is only written as a copy of those that were "
                 "read, with one number added to each point; choose a table or HDF5",
                 path);
-        return JUML_OK;
+        return formats[i]->admit ? formats[i]->admit(source, path, name && *name ? name : NULL) : JUML_OK;
     }
-    return juml_fail(JUML_ERROR_ARGUMENT, "cannot tell a format from the name %s; end it in one of %s %s",
-                     path, juml_hdf5_format.endings, juml_table_format.endings);
+    return juml_fail(JUML_ERROR_ARGUMENT,
+                     "cannot tell a format from the name %s; end it in one of %s %s %s %s %s", path,
+                     juml_hdf5_format.endings, juml_table_format.endings, juml_netcdf_format.endings,
+                     juml_raster_format.endings, juml_npy_format.endings);
 }
 
 static juml_status save(juml_dataset *dataset, const char *path, const char *name, juml_source **flat)
 {
     const juml_format_entry *format = NULL;
-    JUML_TRY(choose_writer(dataset->context, path, &format));
+    JUML_TRY(choose_writer(dataset->context, dataset->source, path, name, &format));
     JUML_TRY(juml_dataset_flatten(dataset, flat));
     return format->save(*flat, path, name && *name ? name : NULL);
 }
@@ -151,7 +187,7 @@ juml_status juml_dataset_save(juml_dataset *dataset, const char *path, const cha
 static juml_status check_save(juml_context *context, const char *path, const char *name, bool *replaces)
 {
     const juml_format_entry *format = NULL;
-    JUML_TRY(choose_writer(context, path, &format));
+    JUML_TRY(choose_writer(context, NULL, path, name, &format));
     JUML_TRY(juml_draft_check(&context->comm, path, replaces));
     if (context->comm.rank == 0 && *replaces && format->replaces)
         JUML_TRY(format->replaces(path, name && *name ? name : NULL, replaces));
@@ -162,4 +198,12 @@ juml_status juml_dataset_check_save(juml_context *context, const char *path, con
 {
     return juml_context_agree(context, context && path && replaces ? check_save(context, path, name, replaces)
                                                                    : juml_null_argument(__func__));
+}
+
+juml_status juml_dataset_check_shape(juml_dataset *like, const char *path)
+{
+    const juml_format_entry *format = NULL;
+    return juml_context_agree(juml_dataset_context(like),
+                              like && path ? choose_writer(like->context, like->source, path, NULL, &format)
+                                           : juml_null_argument(__func__));
 }

@@ -63,7 +63,9 @@ static juml_status prepare(survey *self, juml_dataset *samples, juml_dataset *la
     if (juml_dataset_columns(labels) != 1 || labels->source->schema.is_text)
         return juml_fail(JUML_ERROR_DATA, "%s is not one column of numbers, as cluster labels are",
                          juml_dataset_name(labels));
+    JUML_TRY(juml_dataset_hold(samples, 2 * (int64_t)sizeof *self->order, "describing clusters"));
     JUML_TRY(juml_dataset_pair(samples, labels, &self->paired, &self->labels));
+    JUML_TRY(juml_source_load(self->labels->source));
     JUML_TRY(juml_dataset_ready(self->paired, &self->samples));
     self->columns = juml_dataset_columns(samples);
     juml_bits *bits = NULL;
@@ -120,7 +122,7 @@ static juml_status find_runs(survey *self, int64_t longest)
 static juml_status list_rows(survey *self)
 {
     const juml_source *source = self->labels->source;
-    const juml_tile tile = juml_dataset_tile(self->labels, 0);
+    const juml_tile tile = juml_dataset_tile(self->labels);
     const int64_t rows = juml_source_held(source);
     JUML_TRY(make_order(self, rows));
     for (int64_t row = 0; row < rows; row++) {
@@ -163,7 +165,7 @@ static juml_status make_pieces(survey *self)
     const int64_t room = self->columns + 16; /* keeps the threads' rows in different cache lines */
     double *rows = NULL;
     JUML_TRY(JUML_NEW(rows, self->context->threads * room));
-    const juml_tile tile = juml_dataset_tile(self->samples, 0);
+    const juml_tile tile = juml_dataset_tile(self->samples);
 #pragma omp parallel for schedule(guided) num_threads(self->context->threads) if (self->count > PIECE_ROWS)
     for (int64_t run = 0; run < self->runs; run++)
         sum_up_run(self, &tile, run, rows + omp_get_thread_num() * room);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "blocks/classes.h"
 #include "blocks/grouped.h"
+#include "data/scan.h"
 
 #include <inttypes.h>
 
@@ -51,13 +52,16 @@ static juml_status tally(juml_confusion *self, const side *truth, const side *pr
     for (int64_t c = 0; c < self->count; c++)
         bits[c] = labels->weights ? labels->weight_bits : (juml_bits){0, 1};
     JUML_TRY(juml_limbs_create(self->count, self->count, bits, NULL, false, &self->cells));
-    const int32_t *rows = truth->numbers->source->values.host;
-    const int32_t *columns = predicted->numbers->source->values.host;
-    JUML_EACH_TILE (tile, labels) {
-        for (int64_t i = tile.first; i < tile.first + tile.rows; i++)
-            if (juml_tile_keeps(&tile, i))
+    juml_array *truths = NULL, *predictions = NULL;
+    JUML_SCAN_ROWS(scan, labels);
+    juml_scan_with_source(&scan, &truths, truth->numbers->source, JUML_TO_READ);
+    juml_scan_with_source(&scan, &predictions, predicted->numbers->source, JUML_TO_READ);
+    JUML_EACH_TILE (scan) {
+        const int32_t *rows = truths->host, *columns = predictions->host;
+        for (int64_t i = scan.tile.first; i < scan.tile.first + scan.tile.rows; i++)
+            if (juml_tile_keeps(&scan.tile, i))
                 juml_limbs_add(&self->cells, rows[i], columns[i],
-                               juml_tile_weight(&tile, i) * self->cells.scale[0]);
+                               juml_tile_weight(&scan.tile, i) * self->cells.scale[0]);
         juml_limbs_carry(&self->cells);
     }
     return juml_grouped_allreduce(labels->context, &self->cells);

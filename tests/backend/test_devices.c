@@ -202,7 +202,7 @@ JUML_TEST_F(rig, an_evicted_mirror_keeps_what_kernels_wrote)
     uint32_t words[MANY] = {0};
     for (int row = 0; row < MANY; row++)
         values[row] = (uint8_t)(row % 2);
-    juml_array arrays[] = {{values, sizeof values, NULL}, {words, sizeof words, NULL}};
+    juml_array arrays[] = {{.host = values, .bytes = sizeof values}, {.host = words, .bytes = sizeof words}};
     const juml_tile tile = {.values = arrays, .type = JUML_UINT8, .rows = MANY, .columns = 1};
     double *points = scratch(&self->scope, MANY, sizeof *points), out[MANY];
     points[1] = 1;

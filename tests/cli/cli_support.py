@@ -41,3 +41,27 @@ def refused(juml, *arguments, says, status=1, **options):
     assert not result.stdout
     assert "HDF5-DIAG" not in result.stderr
     assert folder_contents() == before
+
+
+def as_read(juml, *data, **options):
+    """What juml reads, as a masked array in the shape of its grid and with the columns last."""
+    juml("convert", *data, "--missing", "skip", "--output", "read.h5", "--force", **options)
+    with h5py.File("read.h5") as file:
+        values, fill = file["data"][()], file["data"].attrs.get("_FillValue")
+    if fill is None:
+        return np.ma.array(values)
+    return np.ma.array(values, mask=np.isnan(values) if np.isnan(fill) else values == fill)
+
+
+def assert_same(found, expected):
+    """A row that lacks one value lacks all, once it has been converted with --missing skip."""
+    expected = np.ma.masked_invalid(expected) if expected.dtype.kind == "f" else np.ma.array(expected)
+    assert found.shape == expected.shape
+    assert np.array_equal(np.ma.getmaskarray(found), np.ma.getmaskarray(expected))
+    assert np.array_equal(found.compressed(), expected.compressed())
+
+
+def by_row(columns):
+    """Stacks masked arrays as the last axis, and masks each row that lacks a value."""
+    stacked = np.ma.stack(columns, axis=-1)
+    return np.ma.array(stacked, mask=np.repeat(np.ma.getmaskarray(stacked).any(-1, keepdims=True), len(columns), -1))

@@ -119,9 +119,3 @@ def test_flags_for_tables(juml, text, flags, expected):
     Path("in.txt").write_text(text)
     juml("convert", "in.txt", *flags, "--output", "out.h5")
     assert read("out.h5", "data").tolist() == expected
-
-
-def test_data_past_the_memory_limit_is_refused(juml):
-    write("in.h5", x=np.zeros((100_000, 4)))
-    refused(juml, "info", "in.h5", "--memory", "1.5MiB", says="memory limit is 1.5 MiB")
-    assert juml("info", "in.h5", "--memory", "1g", "--json").json["rows"] == 100_000

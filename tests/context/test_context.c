@@ -47,14 +47,3 @@ JUML_TEST_F(scope, one_ranks_progress_handler_stops_a_fit)
     assert_true(juml_context_seconds(context, JUML_PHASE_COMPUTE) > 0);
     assert_true(juml_context_seconds(context, JUML_PHASE_WRITE) == 0);
 }
-
-JUML_TEST_F(scope, a_share_above_the_memory_limit_is_refused)
-{
-    juml_dataset *parts[] = {COLUMN(1, 2, 3, 4), COLUMN(5, 6, 7, 8)};
-    juml_assert_ok(juml_dataset_join(parts, 2, JUML_JOIN_COLUMNS, place(self)));
-    juml_assert_ok(juml_context_set_memory(context, 15));
-    int64_t rows = 0;
-    juml_assert_fails(juml_dataset_count(latest(self), &rows), JUML_ERROR_MEMORY, "memory limit is 15 bytes");
-    juml_assert_ok(juml_context_set_memory(context, 0));
-    assert_int_equal(used_rows(latest(self)), 4);
-}

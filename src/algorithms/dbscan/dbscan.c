@@ -196,4 +196,5 @@ const juml_algorithm juml_dbscan = {
     .release = release,
     .check = check,
     .predict = predict,
+    .bytes_per_row = juml_density_bytes,
 };

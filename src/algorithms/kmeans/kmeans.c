@@ -41,8 +41,10 @@ typedef struct kmeans {
     int64_t runs, max_iter, fewest_moves;
     long double tolerance;
     juml_assignment *assignment;
-    double *centres, *means;
+    double *means;
 
+    /* All that changes from step to step. */
+    double *centres, *previous; /* the rows are with the previous centres */
     int64_t run, iteration;
     long double best_inertia;
     int64_t best_empty;
@@ -96,6 +98,17 @@ static juml_status start_run(kmeans *self, juml_fitting *fit)
                           juml_random_bits(seed, 0, (uint64_t)self->run), self->centres);
 }
 
+static juml_status keep_for_checkpoints(kmeans *self, juml_fitting *fit)
+{
+    const size_t size = (size_t)self->length * sizeof(double);
+    JUML_TRY(juml_fit_keep(fit, "centres", self->centres, size));
+    JUML_TRY(juml_fit_keep(fit, "previous", self->previous, size));
+    JUML_TRY(juml_fit_keep(fit, "run", &self->run, sizeof self->run));
+    JUML_TRY(juml_fit_keep(fit, "iteration", &self->iteration, sizeof self->iteration));
+    JUML_TRY(juml_fit_keep(fit, "best_inertia", &self->best_inertia, sizeof self->best_inertia));
+    return juml_fit_keep(fit, "best_empty", &self->best_empty, sizeof self->best_empty);
+}
+
 static juml_status begin(juml_fitting *fit)
 {
     kmeans *self = fit->self;
@@ -116,9 +129,20 @@ static juml_status begin(juml_fitting *fit)
     fit->max_steps = self->runs * (self->max_iter ? self->max_iter : 1);
     JUML_TRY(JUML_NEW(self->centres, self->length));
     JUML_TRY(JUML_NEW(self->means, self->length));
+    JUML_TRY(JUML_NEW(self->previous, self->length));
+    JUML_TRY(keep_for_checkpoints(self, fit));
     JUML_TRY(find_tolerance(self, fit));
-    JUML_TRY(start_run(self, fit));
+    if (!fit->is_resumed)
+        JUML_TRY(start_run(self, fit));
     return juml_assignment_create(fit->samples, self->k, metric_of(model), &self->assignment);
+}
+
+/* The next iteration counts the rows that move, so they must first be where they were. */
+static juml_status resume(juml_fitting *fit)
+{
+    const kmeans *self = fit->self;
+    const bool is_under_way = self->iteration > 0 && self->run < self->runs;
+    return is_under_way ? juml_assignment_update(self->assignment, self->previous, &(int64_t){0}) : JUML_OK;
 }
 
 /* Returns the sum of their squared moves. */
@@ -129,6 +153,7 @@ static long double move_centres(kmeans *self)
     for (int64_t i = 0; i < self->length; i++) {
         const long double move = (long double)self->means[i] - self->centres[i];
         shift += move * move;
+        self->previous[i] = self->centres[i];
         self->centres[i] = self->means[i];
     }
     return shift;
@@ -194,6 +219,7 @@ static void release(void *state)
     juml_assignment_destroy(self->assignment);
     free(self->centres);
     free(self->means);
+    free(self->previous);
 }
 
 static juml_status check(const juml_model *model)
@@ -247,4 +273,5 @@ const juml_algorithm juml_kmeans = {
     .predict = predict,
     .transform = transform,
     .score = score,
+    .resume = resume,
 };

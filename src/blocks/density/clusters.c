@@ -75,9 +75,8 @@ static juml_status send_home(clusterer *self)
 #pragma omp parallel for num_threads(source->context->threads) if (self->route.received > JUML_FEW_ROWS)
     for (int64_t i = 0; i < self->route.received; i++)
         store(self->job, first, self->received[i]);
-    juml_results_fill(self->ready, self->job->labels);
-    juml_results_fill(self->ready, self->job->core);
-    return JUML_OK;
+    JUML_TRY(juml_results_fill(self->ready, self->job->labels));
+    return juml_results_fill(self->ready, self->job->core);
 }
 
 static juml_status drop_small_clusters(juml_clustering *job)
@@ -153,8 +152,9 @@ static juml_status cluster_samples(juml_dataset *samples, juml_clustering *job, 
                          job->min_samples);
     JUML_TRY(juml_comm_require_same(comm, (uint64_t)job->min_samples, "min_samples"));
     JUML_TRY(juml_comm_require_same(comm, (uint64_t)job->min_size, "the least size of a cluster"));
-    JUML_TRY(juml_dataset_ready(samples, ready));
+    JUML_TRY(juml_records_admit(samples, ready));
     JUML_TRY(juml_cluster_by_density(*ready, job));
+    job->labels->schema.has_labels = true;
     JUML_TRY(juml_names_add(&job->labels->schema.column_names, "cluster"));
     return juml_names_add(&job->core->schema.column_names, "core");
 }

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "comm/exchange.h"
 
+#include <juml/density.h>
+
 #include <float.h>
 #include <math.h>
 
@@ -28,11 +30,23 @@ juml_status juml_records_allocate(const juml_context *context, juml_records *rec
     return records->bytes ? JUML_OK : JUML_ERROR_MEMORY;
 }
 
+int64_t juml_density_bytes(int64_t columns)
+{
+    return 2 * juml_record_size(&(juml_records){.columns = columns, .weighted = true}) + WORKING_BYTES;
+}
+
+juml_status juml_records_admit(juml_dataset *samples, juml_dataset **ready)
+{
+    JUML_TRY(juml_dataset_hold(samples, juml_density_bytes(juml_dataset_columns(samples)),
+                               "a search for neighbours"));
+    return juml_dataset_ready(samples, ready);
+}
+
 /* Reads the rows from `first` to `end` into the records from `index` on. */
 static void read_rows(juml_dataset *ready, int64_t first, int64_t end, const juml_records *records,
                       int64_t index, double *buffer)
 {
-    const juml_tile tile = juml_dataset_tile(ready, 0);
+    const juml_tile tile = juml_dataset_tile(ready);
     const int64_t origin = juml_source_first(ready->source);
     const int64_t step = juml_divide_up(ROWS_AT_A_TIME, tile.columns);
     for (int64_t row = first; row < end; row += step) {

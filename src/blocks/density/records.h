@@ -29,6 +29,11 @@ static inline juml_record *juml_record_at(const juml_records *records, int64_t i
 /* Replaces the records with `count` zeroed ones, if a cloud of as many fits this rank. */
 juml_status juml_records_allocate(const juml_context *context, juml_records *records, int64_t count);
 
+/* COLLECTIVE. Makes a dataset ready and resident, or refuses one that is too large with all that it would
+ * need.
+ */
+juml_status juml_records_admit(juml_dataset *samples, juml_dataset **ready);
+
 /* The kept rows of this rank's share of a ready dataset, tagged with their numbers. */
 juml_status juml_records_read(juml_dataset *ready, bool with_weights, juml_records *records);
 

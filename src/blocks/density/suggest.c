@@ -126,7 +126,7 @@ juml_status juml_suggest_radius(juml_dataset *samples, int64_t min_samples, doub
         return juml_null_argument(__func__);
     curve self = {.context = samples->context};
     juml_dataset *ready = NULL;
-    juml_status status = radius ? juml_dataset_ready(samples, &ready) : juml_null_argument(__func__);
+    juml_status status = radius ? juml_records_admit(samples, &ready) : juml_null_argument(__func__);
     if (status == JUML_OK)
         status = suggest(&self, ready, min_samples, radius);
     juml_dataset_destroy(ready);

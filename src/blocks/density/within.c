@@ -52,8 +52,7 @@ static juml_status label_samples(labeller *self)
     for (int64_t i = 0; i < count; i++)
         results[self->queries.tags[i] - first] =
             self->found[i] == JUML_NO_LABEL ? JUML_NOISE : self->found[i];
-    juml_results_fill(self->samples, self->results);
-    return JUML_OK;
+    return juml_results_fill(self->samples, self->results);
 }
 
 static juml_status label(labeller *self, juml_dataset *samples, juml_dataset *points, juml_dataset *labels,
@@ -65,8 +64,11 @@ static juml_status label(labeller *self, juml_dataset *samples, juml_dataset *po
                          juml_dataset_name(samples), juml_dataset_columns(samples), juml_dataset_name(points),
                          juml_dataset_columns(points));
     JUML_TRY(juml_region_begin(samples->context, radius, &self->region));
-    JUML_TRY(juml_dataset_ready(samples, &self->samples));
+    JUML_TRY(juml_records_admit(samples, &self->samples));
+    JUML_TRY(juml_dataset_hold(points, juml_density_bytes(juml_dataset_columns(points)),
+                               "a search for neighbours"));
     JUML_TRY(juml_dataset_ready_grouped(points, labels, &self->points, &self->point_labels));
+    JUML_TRY(juml_source_load(self->point_labels->source));
     JUML_TRY(deal_points(self));
     return label_samples(self);
 }

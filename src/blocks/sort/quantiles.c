@@ -99,6 +99,7 @@ static juml_status check_probabilities(juml_context *context, int64_t count, con
 
 static juml_status prepare(selection *self, juml_dataset *samples)
 {
+    JUML_TRY(juml_dataset_hold(samples, 2 * (int64_t)sizeof(double), "finding quantiles"));
     JUML_TRY(juml_dataset_ready(samples, &self->ready));
     if (self->ready->used_rows == 0)
         return juml_fail(JUML_ERROR_DATA, "%s has no rows to take quantiles of", juml_dataset_name(samples));

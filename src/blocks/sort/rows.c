@@ -16,9 +16,10 @@ juml_status juml_rows_of(juml_dataset *screened, juml_rows *rows)
     for (int64_t row = 0; rows->kept && row < held; row++)
         rows->count -= !rows->kept[row];
     if (screened->shift)
-        return juml_dataset_flatten(screened, &rows->source);
-    rows->source = juml_source_retain(screened->source);
-    return JUML_OK;
+        JUML_TRY(juml_dataset_flatten(screened, &rows->source));
+    else
+        rows->source = juml_source_retain(screened->source);
+    return juml_source_load(rows->source);
 }
 
 /* The usual sizes get a copy that is one instruction. */

@@ -180,6 +180,12 @@ static juml_status sort(sorter *self, juml_dataset *data, int64_t column, juml_d
     JUML_TRY(juml_comm_require_same(&self->context->comm, (uint64_t)column * 2 + (payload != NULL),
                                     "what to sort"));
     part *parts = self->parts;
+    const int64_t row_size = juml_source_row_size(data->source);
+    const int64_t whole_size = row_size + (payload ? juml_source_row_size(payload->source) : 0);
+    JUML_TRY(juml_dataset_hold(data, 3 * whole_size - row_size + 2 * (int64_t)sizeof(juml_keyed), "sorting"));
+    if (payload)
+        JUML_TRY(juml_dataset_hold(payload, 2 * whole_size + row_size + 2 * (int64_t)sizeof(juml_keyed),
+                                   "sorting"));
     JUML_TRY(payload ? juml_dataset_pair(data, payload, &parts[DATA].screened, &parts[PAYLOAD].screened)
                      : juml_dataset_screen(data, &parts[DATA].screened));
     for (int i = 0; i < self->part_count; i++)

@@ -17,27 +17,20 @@ static bool has(hid_t object, const char *attribute)
     return H5Aexists(object, attribute) > 0;
 }
 
-static juml_status check_origin(const char *name, bool is_netcdf, bool is_matlab)
+static juml_status check_origin(hid_t dataset, const char *name)
 {
-    if (is_netcdf)
+    if (has(dataset, "_Netcdf4Dimid") || has(dataset, "_Netcdf4Coordinates"))
+        return juml_fail(JUML_ERROR_FILE,
+                         "%s is netCDF-4 data; give the file the ending .nc, so that its dimensions, masks "
+                         "and packing apply",
+                         name);
+    if (juml_hdf5_is_foreign_class(dataset))
         return juml_fail(
             JUML_ERROR_FILE,
-            "%s is netCDF-4 data, whose dimensions, masks and packing juml does not apply; write "
-            "the variables to a plain HDF5 file first",
+            "%s is a MATLAB array that is empty or holds no plain numbers; save text, cells, tables and "
+            "categories as numeric arrays",
             name);
-    if (is_matlab)
-        return juml_fail(JUML_ERROR_FILE,
-                         "%s is MATLAB 7.3 data, whose reversed axes and classes juml does not apply; write "
-                         "the arrays to a plain HDF5 file first",
-                         name);
     return JUML_OK;
-}
-
-juml_status juml_hdf5_check_file(hid_t file, const char *path)
-{
-    return check_origin(
-        path, has(file, "_NCProperties") || has(file, "_nc3_strict") || juml_has_ending(path, ".nc .nc4"),
-        juml_has_ending(path, ".mat"));
 }
 
 /* Whether the attribute is absent, or is the one number that changes nothing. */
@@ -61,14 +54,16 @@ static juml_status check_packing(hid_t dataset, const char *name)
     if (cause)
         return juml_fail(
             JUML_ERROR_FILE,
-            "%s is packed (it has the attribute %s), which juml does not undo; write the unpacked "
-            "values to a new dataset first",
+            "%s is packed (it has the attribute %s), which programs undo in different ways; if it follows "
+            "netCDF's "
+            "conventions, give the file the ending .nc, and else write the unpacked values to a new dataset",
             name, cause);
     return JUML_OK;
 }
 
-static juml_status check_filters(hid_t creation, const char *name)
+juml_status juml_hdf5_check_filters(hid_t dataset, const char *name)
 {
+    JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         char title[64] = "";
         const H5Z_filter_t filter =
@@ -88,10 +83,15 @@ juml_status juml_hdf5_check_dataset(hid_t dataset, const char *name)
     JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
     if (creation < 0 || H5Aexists(dataset, fill_attributes[0]) < 0)
         return juml_hdf5_fail("read", name);
-    JUML_TRY(check_origin(name, has(dataset, "_Netcdf4Dimid") || has(dataset, "_Netcdf4Coordinates"),
-                          has(dataset, "MATLAB_class")));
+    JUML_TRY(check_origin(dataset, name));
     JUML_TRY(check_packing(dataset, name));
-    return check_filters(creation, name);
+    return juml_hdf5_check_filters(dataset, name);
+}
+
+bool juml_hdf5_is_filtered(hid_t dataset)
+{
+    JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
+    return H5Pget_nfilters(creation) > 0;
 }
 
 /* --- Virtual datasets --- */

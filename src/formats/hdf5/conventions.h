@@ -14,9 +14,12 @@ typedef struct juml_hdf5_fills {
     juml_cell cells[JUML_HDF5_MAX_FILLS];
 } juml_hdf5_fills;
 
-/* Refuse the files and datasets that HDF5 alone would read wrongly, or not at all. */
-juml_status juml_hdf5_check_file(hid_t file, const char *path);
+/* Refuses the datasets that HDF5 alone would read wrongly, or not at all. */
 juml_status juml_hdf5_check_dataset(hid_t dataset, const char *name);
+
+/* The part of that which names a compression filter that is not installed. */
+juml_status juml_hdf5_check_filters(hid_t dataset, const char *name);
+bool juml_hdf5_is_filtered(hid_t dataset);
 
 /* Refuses a virtual dataset that lacks a part, for which HDF5 would make up values. It opens every part. */
 juml_status juml_hdf5_check_parts(hid_t dataset, const char *name);

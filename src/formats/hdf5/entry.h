@@ -6,7 +6,9 @@
 
 juml_status juml_hdf5_open_source(juml_context *context, const char *path, const juml_names *names,
                                   const juml_open_options *options, juml_source **source);
+juml_status juml_hdf5_list_file(juml_context *context, const char *path, const juml_open_options *options,
+                                juml_contents *contents);
 juml_status juml_hdf5_replaces(const char *path, const char *name, bool *replaces);
-juml_status juml_hdf5_save(const juml_source *source, const char *path, const char *name);
+juml_status juml_hdf5_save(juml_source *source, const char *path, const char *name);
 
 #endif

@@ -28,10 +28,19 @@ typedef enum juml_file_kind {
     JUML_FILE_OTHER,
     JUML_FILE_DAMAGED, /* HDF5, but too damaged to tell */
     JUML_FILE_DATA,    /* HDF5 without the marker */
-    JUML_FILE_MODEL
+    JUML_FILE_MODEL,
+    JUML_FILE_ORIGINAL /* a model of the original JuML, to be treated as data is when it comes to writing */
 } juml_file_kind;
 
 /* Local. Reads no more than the marker. For a damaged file, the cause is left as the last error. */
 juml_file_kind juml_kind_of_file(const char *path);
+
+juml_status juml_put_parameters(hid_t parent, const char *path, const juml_settings *settings);
+
+/* original.c, for the models of the original JuML. The first is local, and asks whether a file has the arrays
+ * of one and nothing else. The second is COLLECTIVE, and the caller destroys the model, also after a failure.
+ */
+bool juml_is_original_model(hid_t file);
+juml_status juml_load_original_model(juml_context *context, const char *path, juml_model **model);
 
 #endif

@@ -9,145 +9,42 @@
 #include "base/memory.h"
 #include "data/dataset.h"
 #include "formats/format.h"
+#include "formats/hdf5/strict.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-/* --- Attributes, of which each is one number or one short word --- */
-
-typedef struct word {
-    char text[128];
-} word;
-
-static juml_status unfit(const char *name)
-{
-    return juml_fail(JUML_ERROR_FILE, "'%s' is missing, or has the wrong type or shape", name);
-}
-
-static bool holds_numbers(hid_t object, juml_type type)
-{
-    JUML_SCOPED_ID stored = juml_hdf5_type_of(object);
-    juml_type nearest = type;
-    return juml_hdf5_nearest_type(stored, &nearest) && nearest == type &&
-           H5Tget_size(stored) == juml_type_size(type);
-}
-
-/* Variable-length text would lie in a heap that has no checksum. */
-static bool holds_text(hid_t object)
-{
-    JUML_SCOPED_ID stored = juml_hdf5_type_of(object);
-    return H5Tget_class(stored) == H5T_STRING && H5Tis_variable_str(stored) == 0;
-}
-
-static juml_status get_number(hid_t object, const char *name, juml_type type, void *number)
-{
-    JUML_SCOPED_ID attribute = H5Aopen(object, name, H5P_DEFAULT);
-    if (!holds_numbers(attribute, type) || juml_hdf5_count(attribute) != 1)
-        return unfit(name);
-    return juml_hdf5_get(attribute, name, juml_hdf5_native(type), number);
-}
-
-static juml_status get_word(hid_t object, const char *name, word *value)
-{
-    JUML_SCOPED_ID attribute = H5Aopen(object, name, H5P_DEFAULT);
-    JUML_SCOPED_ID stored = H5Aget_type(attribute);
-    if (!holds_text(attribute) || juml_hdf5_count(attribute) != 1 ||
-        H5Tget_size(stored) >= sizeof value->text)
-        return unfit(name);
-    JUML_SCOPED_ID type = juml_hdf5_text_in_memory(stored);
-    return juml_hdf5_get(attribute, name, type, value->text);
-}
-
-/* --- Datasets --- */
-
-/* Whether it has this shape, and the file has all its bytes. */
-static bool is_stored_as(hid_t dataset, int axes, const int64_t *shape)
-{
-    JUML_SCOPED_ID space = H5Dget_space(dataset);
-    JUML_SCOPED_ID type = H5Dget_type(dataset);
-    JUML_SCOPED_ID file = H5Iget_file_id(dataset);
-    hsize_t lengths[H5S_MAX_RANK];
-    hsize_t file_size = 0;
-    if (H5Sget_simple_extent_dims(space, lengths, NULL) != axes || H5Fget_filesize(file, &file_size) < 0)
-        return false;
-    double bytes = (double)H5Tget_size(type);
-    for (int axis = 0; axis < axes; axis++) {
-        if (lengths[axis] != (hsize_t)shape[axis])
-            return false;
-        bytes *= (double)lengths[axis];
-    }
-    return bytes <= (double)file_size && bytes == (double)H5Dget_storage_size(dataset);
-}
-
-/* Negative unless its values are in one piece of this very file: neither external nor virtual. */
-static hid_t open_dataset(hid_t group, const char *name)
-{
-    const hid_t dataset = juml_hdf5_open_inside(group, name);
-    JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
-    if (H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Pget_external_count(creation) == 0)
-        return dataset;
-    juml_hdf5_close(&dataset);
-    return H5I_INVALID_HID;
-}
-
-static juml_status get_texts(hid_t group, const char *name, int axes, int64_t count, juml_names *texts)
-{
-    JUML_SCOPED_ID dataset = open_dataset(group, name);
-    if (!holds_text(dataset) || !is_stored_as(dataset, axes, &count))
-        return unfit(name);
-    JUML_TRY(juml_hdf5_get_texts(dataset, name, texts));
-    return texts->count == count ? JUML_OK : unfit(name);
-}
-
 /* --- The parts of a model --- */
-
-/* A parameter that the file lacks is younger than the file, and keeps its default. */
-static juml_status get_parameters(hid_t parent, juml_settings *settings)
-{
-    JUML_SCOPED_ID group = juml_hdf5_open_inside(parent, "parameters");
-    juml_status status = H5Iget_type(group) == H5I_GROUP ? JUML_OK : unfit("parameters");
-    for (int i = 0; i < settings->count && status == JUML_OK; i++) {
-        const char *name = settings->items[i].parameter->name;
-        if (H5Lexists(group, name, H5P_DEFAULT) == 0)
-            continue;
-        juml_names text = {0};
-        status = get_texts(group, name, 0, 1, &text);
-        if (status == JUML_OK)
-            status = juml_settings_set(settings, name, juml_names_at(&text, 0));
-        juml_names_clear(&text);
-    }
-    return status;
-}
 
 static juml_status get_form_and_type(hid_t dataset, int *form, int *type)
 {
-    word form_name = {""};
-    word type_name = {""};
-    JUML_TRY(get_word(dataset, "form", &form_name));
-    JUML_TRY(get_word(dataset, "type", &type_name));
+    juml_word form_name = {""};
+    juml_word type_name = {""};
+    JUML_TRY(juml_strict_word(dataset, "form", &form_name));
+    JUML_TRY(juml_strict_word(dataset, "type", &type_name));
     while (juml_label_form_name(*form) && strcmp(juml_label_form_name(*form), form_name.text) != 0)
         ++*form;
     while (juml_type_name(*type) && strcmp(juml_type_name(*type), type_name.text) != 0)
         ++*type;
-    return juml_label_form_name(*form) && juml_type_name(*type) ? JUML_OK : unfit("classes");
+    return juml_label_form_name(*form) && juml_type_name(*type) ? JUML_OK : juml_strict_unfit("classes");
 }
 
 static juml_status get_class_numbers(hid_t dataset, juml_type type, int64_t count, int64_t **values)
 {
-    if (!holds_numbers(dataset, type) || !is_stored_as(dataset, 1, &count))
-        return unfit("classes");
+    if (!juml_strict_holds(dataset, type) || !juml_strict_is_stored_as(dataset, 1, &count))
+        return juml_strict_unfit("classes");
     JUML_TRY(JUML_NEW(*values, count));
     return juml_hdf5_get(dataset, "classes", juml_hdf5_native(type), *values);
 }
 
 static juml_status get_classes(hid_t group, juml_classes **classes)
 {
-    JUML_SCOPED_ID dataset = open_dataset(group, "classes");
+    JUML_SCOPED_ID dataset = juml_strict_open(group, "classes");
     const int64_t count = juml_hdf5_count(dataset);
     if (count < 1 || count > JUML_MAX_CLASSES)
-        return unfit("classes");
+        return juml_strict_unfit("classes");
     int form = 0;
     int type = 0;
     JUML_TRY(get_form_and_type(dataset, &form, &type));
@@ -155,7 +52,7 @@ static juml_status get_classes(hid_t group, juml_classes **classes)
     int64_t *values = NULL;
     juml_status status =
         form == JUML_LABELS_TEXT
-            ? get_texts(group, "classes", 1, count, &words)
+            ? juml_strict_texts(group, "classes", 1, count, &words)
             : get_class_numbers(dataset, type == JUML_UINT64 ? JUML_UINT64 : JUML_INT64, count, &values);
     if (status == JUML_OK)
         status = juml_classes_restore(form, type, values, count, &words, classes);
@@ -168,14 +65,15 @@ static juml_status get_states(hid_t group, juml_model *model)
 {
     JUML_TRY(juml_model_shape_states(model));
     for (const juml_state *state = model->states; state < model->states + model->state_count; state++) {
-        JUML_SCOPED_ID dataset = open_dataset(group, state->name);
-        if (!holds_numbers(dataset, state->type) || !is_stored_as(dataset, state->axes, state->shape) ||
+        JUML_SCOPED_ID dataset = juml_strict_open(group, state->name);
+        if (!juml_strict_holds(dataset, state->type) ||
+            !juml_strict_is_stored_as(dataset, state->axes, state->shape) ||
             juml_hdf5_count(dataset) != state->shape[0] * state->shape[1])
-            return unfit(state->name);
+            return juml_strict_unfit(state->name);
     }
     JUML_TRY(juml_model_allocate_states(model));
     for (const juml_state *state = model->states; state < model->states + model->state_count; state++) {
-        JUML_SCOPED_ID dataset = open_dataset(group, state->name);
+        JUML_SCOPED_ID dataset = juml_strict_open(group, state->name);
         JUML_TRY(juml_hdf5_get(dataset, state->name, juml_hdf5_native(state->type), state->values));
     }
     return JUML_OK;
@@ -189,13 +87,13 @@ static juml_status get_schema(hid_t dataset, const char *name, juml_schema *sche
     hsize_t lengths[H5S_MAX_RANK] = {0, 1};
     const int axes = H5Sget_simple_extent_dims(space, lengths, NULL);
     if (axes < 1 || axes > 2 || lengths[0] > JUML_MAX_ROWS || lengths[1] < 1 || lengths[1] > JUML_MAX_COLUMNS)
-        return unfit(name);
+        return juml_strict_unfit(name);
     schema->rows = (int64_t)lengths[0];
     schema->columns = (int64_t)lengths[1];
-    return juml_hdf5_nearest_type(stored, &schema->type) && holds_numbers(dataset, schema->type) &&
-                   is_stored_as(dataset, axes, (const int64_t[]){schema->rows, schema->columns})
+    return juml_hdf5_nearest_type(stored, &schema->type) && juml_strict_holds(dataset, schema->type) &&
+                   juml_strict_is_stored_as(dataset, axes, (const int64_t[]){schema->rows, schema->columns})
                ? JUML_OK
-               : unfit(name);
+               : juml_strict_unfit(name);
 }
 
 static juml_status get_share(hid_t dataset, juml_source *source)
@@ -218,16 +116,12 @@ static juml_status get_share(hid_t dataset, juml_source *source)
 /* Leaves a source for the caller to release. */
 static juml_status get_source(hid_t file, juml_context *context, const char *name, juml_source **source)
 {
-    JUML_SCOPED_ID dataset = open_dataset(file, name);
+    JUML_SCOPED_ID dataset = juml_strict_open(file, name);
     JUML_TRY(juml_source_create(context, name, source));
     JUML_TRY(get_schema(dataset, name, &(*source)->schema));
     JUML_TRY(juml_source_check(*source));
-    int64_t *offsets = NULL;
-    JUML_TRY(JUML_NEW(offsets, context->comm.size + 1));
-    juml_context_partition(context, (*source)->schema.rows, offsets);
-    const juml_status status = juml_source_allocate(*source, offsets);
-    free(offsets);
-    return status == JUML_OK ? get_share(dataset, *source) : status;
+    JUML_TRY(juml_source_allocate(*source, NULL));
+    return get_share(dataset, *source);
 }
 
 static juml_status get_datasets(hid_t file, juml_context *context, juml_model *model)
@@ -251,15 +145,15 @@ static juml_status get_model(hid_t group, const juml_algorithm *algorithm, juml_
 {
     JUML_TRY(juml_model_create(algorithm, made));
     juml_model *model = *made;
-    JUML_TRY(get_number(group, "rows", JUML_INT64, &model->rows));
-    JUML_TRY(get_number(group, "features", JUML_INT64, &model->features));
-    if (model->rows < 1 || model->rows > JUML_MAX_ROWS || model->features < 1 ||
+    JUML_TRY(juml_strict_number(group, "rows", JUML_INT64, &model->rows));
+    JUML_TRY(juml_strict_number(group, "features", JUML_INT64, &model->features));
+    if (model->rows < 0 || model->rows > JUML_MAX_ROWS || model->features < 1 ||
         model->features > JUML_MAX_COLUMNS)
         return juml_fail(JUML_ERROR_FILE, "no fit has %" PRId64 " rows of %" PRId64 " features", model->rows,
                          model->features);
-    JUML_TRY(get_parameters(group, &model->settings));
+    JUML_TRY(juml_strict_parameters(group, &model->settings));
     if (H5Lexists(group, "feature_names", H5P_DEFAULT) != 0)
-        JUML_TRY(get_texts(group, "feature_names", 1, model->features, &model->feature_names));
+        JUML_TRY(juml_strict_texts(group, "feature_names", 1, model->features, &model->feature_names));
     if (algorithm->kind == JUML_CLASSIFIER)
         JUML_TRY(get_classes(group, &model->classes));
     return get_states(group, model);
@@ -271,13 +165,13 @@ static juml_status get_scaler(hid_t file, juml_model *model)
     if (!algorithm)
         return JUML_OK;
     JUML_SCOPED_ID group = juml_hdf5_open_inside(file, "scaler");
-    word name = {""};
-    if (get_word(group, "estimator", &name) != JUML_OK || strcmp(name.text, algorithm->name) != 0)
-        return unfit("scaler");
+    juml_word name = {""};
+    if (juml_strict_word(group, "estimator", &name) != JUML_OK || strcmp(name.text, algorithm->name) != 0)
+        return juml_strict_unfit("scaler");
     JUML_TRY(get_model(group, algorithm, &model->scaler));
     return model->scaler->features == model->features && model->scaler->feature_names.count == 0
                ? JUML_OK
-               : unfit("scaler");
+               : juml_strict_unfit("scaler");
 }
 
 /* COLLECTIVE. Ranks that opened the file themselves may have found different ones. */
@@ -286,8 +180,8 @@ static juml_status get_checked(hid_t file, juml_context *context, const juml_alg
 {
     uint64_t digest = 0;
     uint64_t checksum = 0;
-    JUML_TRY(get_number(file, "digest", JUML_UINT64, &digest));
-    JUML_TRY(get_number(file, "checksum", JUML_UINT64, &checksum));
+    JUML_TRY(juml_strict_number(file, "digest", JUML_UINT64, &digest));
+    JUML_TRY(juml_strict_number(file, "checksum", JUML_UINT64, &checksum));
     JUML_TRY(juml_comm_require_same(&context->comm, checksum, "its checksum"));
     JUML_TRY(get_model(file, algorithm, model));
     JUML_TRY(get_scaler(file, *model));
@@ -315,14 +209,15 @@ static juml_status identify(hid_t file, const char *path, const juml_algorithm *
 {
     int64_t version = 0;
     JUML_TRY(as_damage(path, file < 0 ? JUML_ERROR_FILE
-                                      : get_number(file, "format_version", JUML_INT64, &version)));
+                                      : juml_strict_number(file, "format_version", JUML_INT64, &version)));
     if (version > JUML_MODEL_VERSION)
         return juml_fail(JUML_ERROR_FILE,
                          "the model %s has format version %" PRId64 ", but juml " JUML_VERSION
                          " reads only up to %d; use a newer juml",
                          path, version, JUML_MODEL_VERSION);
-    word name = {""};
-    JUML_TRY(as_damage(path, version < 1 ? unfit("format_version") : get_word(file, "estimator", &name)));
+    juml_word name = {""};
+    JUML_TRY(as_damage(path, version < 1 ? juml_strict_unfit("format_version")
+                                         : juml_strict_word(file, "estimator", &name)));
     *algorithm = juml_algorithm_find(name.text);
     if (!*algorithm)
         return juml_fail(
@@ -358,10 +253,10 @@ juml_file_kind juml_kind_of_file(const char *path)
         juml_hdf5_fail("read", "it");
         return JUML_FILE_DAMAGED;
     }
-    word marker = {""};
+    juml_word marker = {""};
     const bool is_marked =
-        get_word(file, "format", &marker) == JUML_OK && strcmp(marker.text, JUML_MODEL_MARKER) == 0;
-    return is_marked ? JUML_FILE_MODEL : JUML_FILE_DATA;
+        juml_strict_word(file, "format", &marker) == JUML_OK && strcmp(marker.text, JUML_MODEL_MARKER) == 0;
+    return is_marked ? JUML_FILE_MODEL : juml_is_original_model(file) ? JUML_FILE_ORIGINAL : JUML_FILE_DATA;
 }
 
 /* Looks at the marker first, so that a large file of data is not read in vain. */
@@ -395,7 +290,7 @@ static juml_status has_saved_datasets(const char *path, bool *has)
 /* The image, HDF5's copy of it and the model are held together. */
 static juml_status allocate_image(const juml_context *context, const char *path, int64_t size, char **image)
 {
-    JUML_TRY(juml_context_afford(context, 3 * (double)size, path));
+    JUML_TRY(juml_context_afford_whole(context, 3 * (double)size, path));
     return JUML_NEW(*image, size);
 }
 
@@ -429,7 +324,10 @@ static juml_status load(juml_context *context, const char *path, char **image, j
 {
     const juml_comm *comm = &context->comm;
     JUML_TRY(juml_comm_require_same(comm, juml_hash_text(JUML_HASH_START, path), "the model to load"));
-    bool in_shares = false;
+    bool is_original = comm->rank == 0 && juml_kind_of_file(path) == JUML_FILE_ORIGINAL, in_shares = false;
+    JUML_TRY(juml_comm_broadcast(comm, &is_original, sizeof is_original, 0));
+    if (is_original)
+        return juml_load_original_model(context, path, model);
     if (comm->rank == 0)
         JUML_TRY(has_saved_datasets(path, &in_shares));
     JUML_TRY(juml_comm_broadcast(comm, &in_shares, sizeof in_shares, 0));
@@ -456,7 +354,7 @@ static juml_status is_a_model(const juml_comm *comm, const char *path, bool *is_
 {
     if (comm->rank == 0) {
         JUML_TRY(juml_check_readable(path));
-        *is_model = juml_kind_of_file(path) == JUML_FILE_MODEL;
+        *is_model = juml_kind_of_file(path) >= JUML_FILE_MODEL;
     }
     return juml_comm_broadcast(comm, is_model, sizeof *is_model, 0);
 }

@@ -20,7 +20,7 @@ static juml_hdf5_place datasets_in(hid_t group, const char *path)
 }
 
 /* Datasets, since HDF5 has no checksum on the description of a long attribute. */
-static juml_status put_parameters(hid_t parent, const char *path, const juml_settings *settings)
+juml_status juml_put_parameters(hid_t parent, const char *path, const juml_settings *settings)
 {
     JUML_SCOPED_ID group = juml_hdf5_create_group(parent, "parameters");
     for (const juml_setting *setting = settings->items; setting < settings->items + settings->count;
@@ -48,7 +48,7 @@ static juml_status put_model(hid_t group, const char *path, const juml_model *mo
     JUML_TRY(juml_hdf5_put_text(attributes, "estimator", model->algorithm->name));
     JUML_TRY(juml_hdf5_put(attributes, "rows", H5T_NATIVE_INT64, 0, NULL, &model->rows));
     JUML_TRY(juml_hdf5_put(attributes, "features", H5T_NATIVE_INT64, 0, NULL, &model->features));
-    JUML_TRY(put_parameters(group, path, &model->settings));
+    JUML_TRY(juml_put_parameters(group, path, &model->settings));
     if (model->feature_names.count > 0)
         JUML_TRY(juml_hdf5_put_texts(datasets_in(group, path), "feature_names", &model->feature_names));
     if (model->classes)
@@ -80,7 +80,8 @@ static juml_status put_all(hid_t file, const char *path, const void *user)
 /* A model replaces its file whole, which must not be how somebody's datasets are lost. */
 static juml_status spare_data(const char *path)
 {
-    if (juml_kind_of_file(path) == JUML_FILE_DATA)
+    const juml_file_kind kind = juml_kind_of_file(path);
+    if (kind == JUML_FILE_DATA || kind == JUML_FILE_ORIGINAL)
         return juml_fail(
             JUML_ERROR_FILE,
             "cannot write %s: it holds HDF5 data, which a model would replace; give the model a file "

@@ -7,12 +7,10 @@
 #include "formats/hdf5/array.h"
 #include "formats/hdf5/model_file.h"
 #include "formats/hdf5/values.h"
-#include "formats/replace.h"
+#include "formats/share.h"
 
 #include <string.h>
 #include <sys/stat.h>
-
-enum { STEP_BYTES = 4 << 20 };
 
 static const char default_name[] = "data";
 
@@ -163,25 +161,19 @@ static juml_status start_file(const char *name, juml_draft *draft)
 
 /* --- What every rank does --- */
 
+typedef struct spelling {
+    const juml_names *words;
+    int64_t width;
+} spelling;
+
 /* A missing value is empty text. */
-static juml_status write_text(const juml_source *source, juml_draft *draft, int64_t offset, int64_t width)
+static void spell_codes(const void *user, const void *codes, int64_t count, char *items)
 {
-    const int32_t *codes = source->values.host;
-    const int64_t rows = juml_source_held(source);
-    const int64_t step = juml_divide_up(STEP_BYTES, width);
-    char *items = NULL;
-    JUML_TRY(JUML_NEW(items, juml_min(step, rows) * width));
-    juml_status status = JUML_OK;
-    for (int64_t done = 0; done < rows && status == JUML_OK; done += step) {
-        const int64_t now = juml_min(step, rows - done);
-        for (int64_t i = 0; i < now; i++) {
-            const char *word = juml_names_at(&source->schema.words, codes[done + i]);
-            strncpy(items + i * width, word ? word : "", (size_t)width);
-        }
-        status = juml_draft_write(draft, offset + done * width, items, now * width);
+    const spelling *self = user;
+    for (int64_t i = 0; i < count; i++) {
+        const char *word = juml_names_at(self->words, ((const int32_t *)codes)[i]);
+        strncpy(items + i * self->width, word ? word : "", (size_t)self->width);
     }
-    free(items);
-    return status;
 }
 
 juml_status juml_hdf5_make_room(const juml_source *source, const char *name, juml_draft *draft,
@@ -193,17 +185,18 @@ juml_status juml_hdf5_make_room(const juml_source *source, const char *name, jum
     return juml_comm_broadcast(comm, offset, sizeof *offset, 0);
 }
 
-juml_status juml_hdf5_write_share(const juml_source *source, juml_draft *draft, int64_t offset)
+juml_status juml_hdf5_write_share(juml_source *source, juml_draft *draft, int64_t offset)
 {
-    const int64_t row_size = row_size_in_file(source);
-    offset += juml_source_first(source) * row_size;
-    if (source->schema.is_text)
-        return write_text(source, draft, offset, row_size);
-    return juml_draft_write(draft, offset, source->values.host, juml_source_held(source) * row_size);
+    const juml_schema *schema = &source->schema;
+    const spelling text = {&schema->words, row_size_in_file(source)};
+    return juml_write_share(source, draft,
+                            (juml_placement){.offset = offset,
+                                             .cell_size = row_size_in_file(source) / schema->columns,
+                                             .encode = schema->is_text ? spell_codes : NULL,
+                                             .user = &text});
 }
 
-static juml_status write_draft(const juml_source *source, const char *path, const char *name,
-                               juml_draft *draft)
+static juml_status write_draft(juml_source *source, const char *path, const char *name, juml_draft *draft)
 {
     const juml_comm *comm = &source->context->comm;
     JUML_TRY(juml_draft_begin(comm, path, draft));
@@ -214,7 +207,7 @@ static juml_status write_draft(const juml_source *source, const char *path, cons
     return juml_hdf5_write_share(source, draft, offset);
 }
 
-juml_status juml_hdf5_save(const juml_source *source, const char *path, const char *name)
+juml_status juml_hdf5_save(juml_source *source, const char *path, const char *name)
 {
     juml_draft draft;
     const juml_status status = write_draft(source, path, name ? name : default_name, &draft);

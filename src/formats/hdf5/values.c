@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "formats/format.h"
 
 #include <string.h>
 
@@ -22,6 +23,26 @@ bool juml_hdf5_nearest_type(hid_t stored, juml_type *type)
     return true;
 }
 
+bool juml_hdf5_is_complex(hid_t stored)
+{
+    return H5Tget_class(stored) == H5T_COMPOUND && H5Tget_nmembers(stored) == 2 &&
+           ((H5Tget_member_index(stored, "r") == 0 && H5Tget_member_index(stored, "i") == 1) ||
+            (H5Tget_member_index(stored, "real") == 0 && H5Tget_member_index(stored, "imag") == 1));
+}
+
+bool juml_hdf5_is_foreign_class(hid_t dataset)
+{
+    juml_names class = {0};
+    if (juml_hdf5_get_text_attribute(dataset, "MATLAB_class", "it", &class) != JUML_OK || class.count == 0) {
+        juml_names_clear(&class);
+        return false;
+    }
+    const bool has_numbers = juml_is_listed(
+        "double,single,logical,int8,int16,int32,int64,uint8,uint16,uint32,uint64", class.items[0]);
+    juml_names_clear(&class);
+    return !has_numbers || H5Aexists(dataset, "MATLAB_empty") > 0;
+}
+
 const char *juml_hdf5_type_name(hid_t stored)
 {
     static const char *const names[] = {[H5T_INTEGER] = "oversized integer",
@@ -38,6 +59,8 @@ const char *juml_hdf5_type_name(hid_t stored)
     juml_type type = JUML_FLOAT64;
     if (juml_hdf5_nearest_type(stored, &type))
         return juml_type_name(type);
+    if (juml_hdf5_is_complex(stored))
+        return "complex";
     const int class = H5Tget_class(stored);
     return class >= 0 && class < JUML_LENGTH(names) ? names[class] : "unknown";
 }

@@ -9,6 +9,12 @@
 /* The type that is nearest to an integer, enumeration or float type; false for any other. */
 bool juml_hdf5_nearest_type(hid_t stored, juml_type *type);
 
+/* Whether it is a compound of two parts, named as h5py or MATLAB name those of a complex number. */
+bool juml_hdf5_is_complex(hid_t stored);
+
+/* Whether it is a MATLAB array whose numbers stand for something else: characters, say. */
+bool juml_hdf5_is_foreign_class(hid_t dataset);
+
 /* Such as "float32", "text" or "compound". */
 const char *juml_hdf5_type_name(hid_t stored);
 

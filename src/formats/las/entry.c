@@ -1,7 +1,10 @@
 /* Point clouds in the table of formats. */
 #include "formats/las/cloud.h"
 
-#include <stdio.h>
+#include "formats/las/attributes.h"
+#include "formats/stamp.h"
+
+#include <stdlib.h>
 
 /* A damaged file is known by its name, so that the error speaks of LAS and not of a table. */
 static bool recognises(const char *path)
@@ -9,11 +12,8 @@ static bool recognises(const char *path)
     if (juml_has_ending(path, juml_las_format.endings))
         return true;
     uint8_t start[LAS_MAJOR + 1] = {0};
-    FILE *stream = fopen(path, "rbe");
-    const bool has_start = stream && fread(start, sizeof start, 1, stream) == 1;
-    if (stream)
-        (void)fclose(stream);
-    return has_start && memcmp(start, "LASF", 4) == 0 && start[LAS_MAJOR] == 1;
+    juml_read_start(path, start, sizeof start);
+    return memcmp(start, "LASF", 4) == 0 && start[LAS_MAJOR] == 1;
 }
 
 static juml_status open_path(juml_context *context, const char *path, const juml_names *names,
@@ -27,8 +27,30 @@ static juml_status open_path(juml_context *context, const char *path, const juml
     return status;
 }
 
+/* Those of the first tile. */
+static juml_status list_attributes(juml_context *context, const char *path, const juml_open_options *options,
+                                   juml_contents *contents)
+{
+    (void)options;
+    juml_cloud *cloud = NULL;
+    juml_las_file file = {0};
+    juml_las_attributes all = {0};
+    juml_status status = juml_las_open_cloud(context, &path, 1, &cloud);
+    if (status == JUML_OK)
+        status = juml_las_open_tile(cloud, 0, &file);
+    if (status == JUML_OK)
+        status = juml_las_list_attributes(&file, &all);
+    for (int64_t i = 0; i < all.count && status == JUML_OK; i++)
+        status = juml_contents_add(contents, all.items[i].name, "%s",
+                                   juml_type_name(juml_las_value_type(&all.items[i])));
+    free(all.items);
+    juml_las_close(&file);
+    juml_cloud_destroy(cloud);
+    return status;
+}
+
 const juml_format_entry juml_las_format = {
-    .endings = ".las .laz", .recognises = recognises, .open = open_path};
+    .endings = ".las .laz", .recognises = recognises, .open = open_path, .list = list_attributes};
 
 static juml_status open_attributes(juml_cloud *cloud, const char *names, const juml_open_options *options,
                                    juml_names *list, juml_source **source)

@@ -147,7 +147,8 @@ static juml_status list_targets(choice *asked, void *out, pass *self)
     self->targets[self->count++] = (target){asked, out};
     for (choice *other = self->cloud->unread; other; other = other->next) {
         const int64_t size = juml_source_row_size(other->source);
-        if (other->ahead || size > juml_source_row_size(asked->source))
+        if (other->ahead || size > juml_source_row_size(asked->source) ||
+            (self->end - self->first) * size * most > juml_store_step(self->cloud->context))
             continue;
         target *added = &self->targets[self->count++];
         added->choice = other;
@@ -206,6 +207,7 @@ juml_status juml_las_source(juml_cloud *cloud, const juml_names *names, const ju
     cloud->references++;
     (*source)->reader = &reader;
     (*source)->state = self;
+    (*source)->is_costly = true;
     JUML_TRY(juml_names_add_all(&self->names, names));
     return juml_las_choose(cloud, options, &self->names, *source);
 }

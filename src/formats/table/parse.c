@@ -27,12 +27,12 @@ typedef struct worker {
     juml_names *dictionary;
 } worker;
 
-void juml_parsed_clear(juml_parsed *parsed)
+void juml_parsed_clear(juml_context *context, juml_parsed *parsed)
 {
     for (int thread = 0; parsed->dictionaries && thread < parsed->threads; thread++)
         juml_names_clear(&parsed->dictionaries[thread]);
     free(parsed->dictionaries);
-    free(parsed->values);
+    juml_array_destroy(context, &parsed->values);
     *parsed = (juml_parsed){0};
 }
 
@@ -84,7 +84,7 @@ static juml_status parse_row(const job *shared, worker *self, const juml_line *l
     if (row.row == table->rows - 1)
         shared->parsed->ends_in_total = announces_total(self->cells.items[0]);
 
-    void *values = shared->parsed->values;
+    void *values = shared->parsed->values.host;
     int64_t place = (row.row - shared->first) * choice->width;
     for (int64_t i = 0; i < choice->columns.count; i++) {
         char *cell = self->cells.items[choice->columns.items[i]];
@@ -105,11 +105,20 @@ static juml_status parse_row(const job *shared, worker *self, const juml_line *l
     return JUML_OK;
 }
 
+static int64_t row_size(const juml_choice *choice)
+{
+    return choice->width * (int64_t)sizeof(double);
+}
+
 static juml_status parse_span(const job *shared, worker *self)
 {
     const juml_table *table = shared->table;
     juml_mark at = table->marks[self->span];
     const int64_t end = juml_min(table->marks[self->span + 1].row, shared->end);
+    const int64_t size = row_size(shared->choice);
+    const int64_t offset = juml_max(at.row - shared->first, 0) * size,
+                  bytes = (end - shared->first) * size - offset;
+    JUML_TRY(juml_array_page_in(&shared->parsed->values, offset, bytes, true));
     for (juml_cursor cursor = {self->text, at.line}; at.row < end; at.line = cursor.line) {
         if (*cursor.text == '\0')
             return juml_input_changed(&table->input);
@@ -120,6 +129,7 @@ static juml_status parse_span(const job *shared, worker *self)
             JUML_TRY(parse_row(shared, self, &lines, at));
         at.row++;
     }
+    juml_array_page_out(&shared->parsed->values, offset, bytes);
     return JUML_OK;
 }
 
@@ -191,12 +201,10 @@ juml_status juml_table_parse(juml_table *table, juml_choice *choice, int64_t fir
     shared.next_span = rows > 0 ? span_of(table, first) : table->spans;
     const int64_t spans = rows > 0 ? span_of(table, shared.end - 1) - shared.next_span + 1 : 1;
     shared.failed_span = INT64_MAX;
-    juml_parsed_clear(parsed);
+    juml_parsed_clear(table->context, parsed);
     parsed->threads = (int)juml_min(table->context->threads, spans);
     JUML_TRY(JUML_NEW(parsed->dictionaries, parsed->threads));
-    parsed->values = juml_allocate(rows * choice->width, sizeof(double));
-    if (!parsed->values)
-        return JUML_ERROR_MEMORY;
+    JUML_TRY(juml_array_create(table->context, rows, row_size(choice), table->path, &parsed->values));
 
     juml_tally *sums = NULL; /* apart from the old ones, which messages consult */
     JUML_TRY(JUML_NEW(sums, choice->columns.count));

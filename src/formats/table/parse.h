@@ -6,7 +6,7 @@
 
 /* Zeroed, it is empty. */
 typedef struct juml_parsed {
-    void *values;             /* doubles, 64-bit integers or pointers to text, as the choice says */
+    juml_array values;        /* doubles, 64-bit integers or pointers to text, as the choice says */
     juml_names *dictionaries; /* own the text */
     int threads;
     bool ends_in_total; /* the last row of the table is among these, and looks like a spreadsheet's sums */
@@ -17,6 +17,6 @@ typedef struct juml_parsed {
 juml_status juml_table_parse(juml_table *table, juml_choice *choice, int64_t first, int64_t rows,
                              juml_parsed *parsed);
 
-void juml_parsed_clear(juml_parsed *parsed);
+void juml_parsed_clear(juml_context *context, juml_parsed *parsed);
 
 #endif

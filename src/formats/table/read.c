@@ -1,10 +1,12 @@
-/* Opens a text table as a resident source. */
+/* Opens a text table as a resident source. One that does not fit in memory is parsed into a scratch file. */
 #include "formats/table/parse.h"
 
 #include "base/hash.h"
 #include "base/integers.h"
 #include "base/memory.h"
-#include "data/dataset.h"
+#include "data/scan.h"
+
+#include <inttypes.h>
 
 enum { BLOCK_BYTES = 256 << 10, GUESS_ROWS = 200, NAMES_SHOWN = 12 };
 
@@ -68,8 +70,6 @@ static juml_status parse_share(reader *self)
 {
     juml_context *context = self->table.context;
     juml_choice *choice = &self->choice;
-    const double bytes = (double)rows_held(self) * (double)choice->width * sizeof(double);
-    JUML_TRY(juml_comm_agree(&context->comm, juml_context_afford(context, bytes, self->name)));
     JUML_TRY(juml_table_parse(&self->table, choice, self->offsets[context->comm.rank], rows_held(self),
                               &self->parsed));
     return juml_comm_allreduce(&context->comm, choice->tallies, choice->columns.count * JUML_FORM_COUNT,
@@ -110,19 +110,35 @@ static juml_status warn_of_total(const reader *self)
     return JUML_OK;
 }
 
-static juml_status warn_of_rounding(const reader *self)
+static bool has_rounded(const juml_choice *choice, const double *column, int64_t rows)
 {
-    const juml_choice *choice = &self->choice;
-    const double *column = self->parsed.values;
     bool rounded = false;
-    for (int64_t i = 0; choice->storage == JUML_AS_REAL && i < choice->columns.count; i++) {
-        if (!choice->kept[i] || rows_held(self) == 0)
-            continue;
-        if (juml_tally_count(&choice->tallies[i], JUML_NUMBERS & ~JUML_INTEGERS) == 0)
-            rounded |= juml_may_be_rounded(column, rows_held(self), choice->width);
-        column++;
+    for (int64_t i = 0; i < choice->columns.count; i++) {
+        if (choice->kept[i] && juml_tally_count(&choice->tallies[i], JUML_NUMBERS & ~JUML_INTEGERS) == 0)
+            rounded |= juml_may_be_rounded(column, rows, choice->width);
+        column += choice->kept[i];
     }
+    return rounded;
+}
+
+static juml_status warn_of_rounding(const reader *self, juml_source *source)
+{
+    bool rounded = false;
+    JUML_SCAN_SOURCE(scan, source);
+    scan.end = self->choice.storage == JUML_AS_REAL ? scan.end : 0;
+    JUML_EACH_TILE (scan)
+        rounded |= has_rounded(&self->choice,
+                               juml_row_in(scan.tile.values, scan.tile.first, juml_source_row_size(source)),
+                               scan.tile.rows);
     return juml_warn_of_rounding(self->table.context, self->name, rounded);
+}
+
+static juml_status point_at_texts(void *values, int64_t row, int64_t rows, const char *const **texts)
+{
+    const int64_t size = sizeof **texts;
+    juml_array_page_out(values, 0, row * size);
+    *texts = juml_row_in(values, row, size);
+    return juml_array_page_in(values, row * size, rows * size, false);
 }
 
 static juml_status make_source(reader *self, juml_source **source)
@@ -139,12 +155,17 @@ static juml_status make_source(reader *self, juml_source **source)
             schema->type = choice->tallies[i].cells[JUML_FORM_UNSIGNED] > 0 ? JUML_UINT64 : JUML_INT64;
     }
     if (choice->storage == JUML_AS_TEXT)
-        return juml_source_adopt_text(*source, self->parsed.values, rows_held(self));
+        return juml_source_take_text(*source, rows_held(self), juml_store_step(table->context) / 16,
+                                     point_at_texts, &self->parsed.values);
     if (schema->type == JUML_INT64 && juml_holds_clusters(schema))
         juml_source_declare_fill(*source, JUML_LEFT_OUT);
-    void *values = self->parsed.values;
-    self->parsed.values = NULL;
-    return juml_source_adopt(*source, values, rows_held(self));
+    schema->rows = table->rows;
+    (*source)->is_resident = true;
+    (*source)->values = self->parsed.values;
+    (*source)->offsets = self->offsets;
+    self->parsed.values = (juml_array){0};
+    self->offsets = NULL;
+    return warn_of_rounding(self, *source);
 }
 
 static juml_status read_table(reader *self, const juml_names *names, int64_t block_bytes,
@@ -156,7 +177,6 @@ static juml_status read_table(reader *self, const juml_names *names, int64_t blo
     JUML_TRY(parse(self));
     JUML_TRY(juml_choice_review(&self->table, &self->choice));
     JUML_TRY(warn_of_total(self));
-    JUML_TRY(warn_of_rounding(self));
     return make_source(self, source);
 }
 
@@ -169,7 +189,7 @@ juml_status juml_table_open(juml_context *context, const char *path, const juml_
     juml_names_clear(&self.table.header);
     free(self.table.marks);
     juml_choice_clear(&self.choice);
-    juml_parsed_clear(&self.parsed);
+    juml_parsed_clear(context, &self.parsed);
     free(self.offsets);
     free(self.name);
     return status;
@@ -181,8 +201,30 @@ static juml_status open_table(juml_context *context, const char *path, const jum
     return juml_table_open(context, path, names, options, BLOCK_BYTES, source);
 }
 
+static juml_status list_header(juml_table *table, juml_contents *contents)
+{
+    JUML_TRY(check_options(table->options));
+    JUML_TRY(juml_input_open(&table->input, table->path));
+    JUML_TRY(juml_table_find_layout(table, &(juml_names){0}));
+    for (int64_t column = 0; column < table->header.count; column++)
+        if (*table->header.items[column])
+            JUML_TRY(juml_contents_add(contents, table->header.items[column], "column %" PRId64, column));
+    return JUML_OK;
+}
+
+static juml_status list_table(juml_context *context, const char *path, const juml_open_options *options,
+                              juml_contents *contents)
+{
+    juml_table table = {.context = context, .path = path, .options = options};
+    const juml_status status = list_header(&table, contents);
+    juml_input_close(&table.input);
+    juml_names_clear(&table.header);
+    return status;
+}
+
 const juml_format_entry juml_table_format = {
     .endings = ".csv .tsv .csv.gz .tsv.gz",
     .open = open_table,
+    .list = list_table,
     .save = juml_table_save,
 };

@@ -50,6 +50,6 @@ juml_status juml_table_open(juml_context *context, const char *path, const juml_
                             const juml_open_options *options, int64_t block_bytes, juml_source **source);
 
 /* The format's save(). */
-juml_status juml_table_save(const juml_source *source, const char *path, const char *name);
+juml_status juml_table_save(juml_source *source, const char *path, const char *name);
 
 #endif

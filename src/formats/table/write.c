@@ -127,7 +127,7 @@ static juml_status write_table(writer *self, const char *path)
     return JUML_OK;
 }
 
-juml_status juml_table_save(const juml_source *source, const char *path, const char *name)
+juml_status juml_table_save(juml_source *source, const char *path, const char *name)
 {
     writer self = {
         .source = source,

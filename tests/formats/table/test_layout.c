@@ -34,7 +34,7 @@ static void check(juml_context *context, const example *given)
 {
     const juml_open_options options = {sizeof options, NULL,          given->exclude,
                                        given->prefer,  given->header, given->separator,
-                                       given->decimal, false};
+                                       given->decimal, false,         false};
     char warning[ROOM] = "";
     char result[ROOM] = "";
     juml_context_on_warning(context, keep_warning, warning);

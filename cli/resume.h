@@ -1,0 +1,22 @@
+/* Stopping a fit before its batch job ends, and going on in the next. */
+#ifndef JUML_CLI_RESUME_H
+#define JUML_CLI_RESUME_H
+
+#include "job.h"
+
+#define RESUME_FLAGS (FLAG_BIT(FLAG_CHECKPOINT) | FLAG_BIT(FLAG_CHECKPOINT_EVERY) | FLAG_BIT(FLAG_TIME_LIMIT))
+
+/* Starts the clock and, if the words ask for a checkpoint, listens for signals. It comes before MPI starts,
+ * so that no signal is too early. */
+void resume_listen(int count, char *const *words);
+
+/* COLLECTIVE. Gives the estimator its checkpoint, if there is to be one. */
+juml_status resume_prepare(job *self);
+
+/* Whether an earlier run of this job wrote the file, and was ended before it had written all. */
+bool resume_left(const job *self, const char *path);
+
+/* Removes the checkpoint, once all is written. */
+void resume_finish(const job *self);
+
+#endif

@@ -1,0 +1,126 @@
+/* Pictures as PNG files. Each rank marks its own rows on a canvas, and the canvases are laid over one
+ * another. */
+#include "formats/picture/canvas.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "formats/format.h"
+#include "formats/replace.h"
+
+#include <png.h>
+
+enum { CHANNELS = 3, WHITE = 0xffffff };
+
+typedef struct picture {
+    juml_dataset *paired, *points, *labels;
+    juml_canvas canvas;
+    uint8_t *pixels, *file;
+} picture;
+
+/* --- The file, on rank 0 --- */
+
+static juml_status paint(picture *self, int64_t width, int64_t height)
+{
+    const juml_canvas *canvas = &self->canvas;
+    JUML_TRY(JUML_NEW(self->pixels, width * height * CHANNELS));
+    for (int64_t i = 0; i < width * height; i++) {
+        const int64_t mark =
+            canvas->marks[i / width / canvas->zoom * canvas->width + i % width / canvas->zoom];
+        for (int c = 0; c < CHANNELS; c++)
+            self->pixels[i * CHANNELS + c] = (uint8_t)((mark ? mark : WHITE) >> (16 - 8 * c));
+    }
+    return JUML_OK;
+}
+
+static juml_status write_png(picture *self, juml_draft *draft)
+{
+    const int64_t width = self->canvas.width * self->canvas.zoom,
+                  height = self->canvas.height * self->canvas.zoom;
+    JUML_TRY(paint(self, width, height));
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)width,
+                       .height = (png_uint_32)height,
+                       .format = PNG_FORMAT_RGB,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    png_alloc_size_t size = 2 * (png_alloc_size_t)(width * height) * CHANNELS + 4096;
+    JUML_TRY(JUML_NEW(self->file, (int64_t)size));
+    if (!png_image_write_to_memory(&image, self->file, &size, 0, self->pixels, 0, NULL))
+        return juml_fail(JUML_ERROR_FILE, "cannot write %s: libpng says: %s", draft->name, image.message);
+    return juml_draft_write(draft, 0, self->file, (int64_t)size);
+}
+
+/* --- The whole --- */
+
+static juml_status check_path(const juml_context *context, const char *path)
+{
+    JUML_TRY(
+        juml_comm_require_same(&context->comm, juml_hash_text(JUML_HASH_START, path), "the file to write"));
+    if (!juml_has_ending(path, ".png"))
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "a picture is a PNG file, so its name must end in .png, unlike %s", path);
+    return JUML_OK;
+}
+
+static juml_status mark_points(picture *self, juml_dataset *points, juml_dataset *labels)
+{
+    if (juml_dataset_columns(points) < 2)
+        return juml_fail(JUML_ERROR_DATA, "a picture needs a grid or two columns, but %s has one",
+                         juml_dataset_name(points));
+    JUML_TRY(juml_dataset_pair(points, labels, &self->paired, &self->labels));
+    if (self->paired->used_rows == 0)
+        return juml_fail(JUML_ERROR_DATA, "%s has no rows to draw", juml_dataset_name(points));
+    JUML_TRY(juml_dataset_ready(self->paired, &self->points));
+    return juml_mark_points(self->points, self->labels, &self->canvas);
+}
+
+static juml_status mark(picture *self, juml_dataset *points, juml_dataset *labels)
+{
+    const juml_schema *schema = &labels->source->schema;
+    const bool is_grid = points->source->schema.axes >= 2 && juml_dataset_rows(points) > 0;
+    const bool is_float = juml_type_is_float(schema->type);
+    if (schema->columns == 1 ? is_float && !schema->has_labels : !is_grid)
+        return juml_fail(JUML_ERROR_DATA, "a picture needs one whole number for each row, unlike those of %s",
+                         juml_dataset_name(labels));
+    if (!is_grid)
+        return mark_points(self, points, labels);
+    JUML_TRY(juml_dataset_pair(points, labels, &self->paired, &self->labels));
+    return juml_mark_map(points->source, self->labels, &self->canvas);
+}
+
+static juml_status draw(picture *self, juml_dataset *points, juml_dataset *labels, const char *path)
+{
+    const juml_comm *comm = &points->context->comm;
+    JUML_TRY(check_path(points->context, path));
+    JUML_TRY(mark(self, points, labels));
+    juml_draft draft;
+    juml_status status = juml_draft_begin(comm, path, &draft);
+    if (status == JUML_OK && comm->rank == 0)
+        status = write_png(self, &draft);
+    return juml_draft_end(comm, &draft, status);
+}
+
+juml_status juml_picture_save(juml_dataset *points, juml_dataset *labels, const char *path)
+{
+    if (!points || !labels || !path)
+        return juml_context_agree(juml_dataset_context(points), juml_null_argument(__func__));
+    const juml_phase previous = juml_context_enter(points->context, JUML_PHASE_WRITE);
+    picture self = {0};
+    const juml_status status = juml_context_agree(points->context, draw(&self, points, labels, path));
+    juml_dataset_destroy(self.paired);
+    juml_dataset_destroy(self.points);
+    juml_dataset_destroy(self.labels);
+    free(self.canvas.marks);
+    free(self.pixels);
+    free(self.file);
+    juml_context_enter(points->context, previous);
+    return status;
+}
+
+juml_status juml_picture_check_save(juml_context *context, const char *path, bool *replaces)
+{
+    juml_status status =
+        context && path && replaces ? check_path(context, path) : juml_null_argument(__func__);
+    if (status == JUML_OK)
+        status = juml_draft_check(&context->comm, path, replaces);
+    return juml_context_agree(context, status);
+}

@@ -1,0 +1,291 @@
+/* Learns what a raster holds: its bands, what is missing in them, and where it lies. */
+#include "formats/raster/bands.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct band_name {
+    char text[256];
+} band_name;
+
+static GDALRasterBandH band_at(GDALDatasetH raster, int number)
+{
+    return juml_gdal.GDALGetRasterBand(raster, number);
+}
+
+/* --- Names --- */
+
+/* Its description, or "band3". Where each band has a file, as for --stack, it is the file's name. */
+static band_name name_band(GDALDatasetH raster, int number, const char *path)
+{
+    band_name name;
+    const char *description = juml_gdal.GDALGetDescription(band_at(raster, number)), *file = basename(path);
+    const char *dot = strrchr(file, '.');
+    if (*description && !strchr(description, ','))
+        (void)snprintf(name.text, sizeof name.text, "%s", description);
+    else if (juml_gdal.GDALGetRasterCount(raster) == 1 && !strchr(file, ','))
+        (void)snprintf(name.text, sizeof name.text, "%.*s", dot ? (int)(dot - file) : (int)strlen(file),
+                       file);
+    else
+        (void)snprintf(name.text, sizeof name.text, "band%d", number);
+    return name;
+}
+
+/* 0 if there is none. */
+static int find_band(GDALDatasetH raster, const char *path, const char *name)
+{
+    const int count = juml_gdal.GDALGetRasterCount(raster);
+    for (int number = 1; number <= count; number++)
+        if (strcasecmp(name_band(raster, number, path).text, name) == 0)
+            return number;
+    int64_t number = 0;
+    return juml_parse_integer(name + (strncasecmp(name, "band", 4) == 0 ? 4 : 0), &number) && number >= 1 &&
+                   number <= count
+               ? (int)number
+               : 0;
+}
+
+static juml_status check_raster(GDALDatasetH raster, const char *path)
+{
+    if (!raster)
+        return JUML_ERROR_FILE;
+    const int count = juml_gdal.GDALGetRasterCount(raster);
+    const char *inner = juml_gdal.GDALGetMetadataItem(raster, "SUBDATASET_1_NAME", "SUBDATASETS");
+    if (count == 0 && inner)
+        return juml_fail(JUML_ERROR_FILE,
+                         "%s holds several rasters; make a file that stands for one, as with: gdal_translate "
+                         "-of VRT '%s' one.vrt",
+                         path, inner);
+    return count > 0 ? JUML_OK : juml_fail(JUML_ERROR_FILE, "%s has no bands", path);
+}
+
+static juml_status list_bands(GDALDatasetH raster, const char *path, juml_contents *contents)
+{
+    for (int number = 1; number <= juml_gdal.GDALGetRasterCount(raster); number++) {
+        juml_type type = JUML_FLOAT64;
+        const bool is_real = juml_gdal_band_type(band_at(raster, number), &type);
+        int has_nodata = false;
+        const double nodata = juml_gdal.GDALGetRasterNoDataValue(band_at(raster, number), &has_nodata);
+        JUML_TRY(juml_contents_add(contents, name_band(raster, number, path).text, "band %d, %d x %d %s%s%s",
+                                   number, juml_gdal.GDALGetRasterYSize(raster),
+                                   juml_gdal.GDALGetRasterXSize(raster),
+                                   is_real ? juml_type_name(type) : "complex", has_nodata ? ", nodata " : "",
+                                   has_nodata ? juml_spell_real(nodata).text : ""));
+    }
+    return JUML_OK;
+}
+
+static juml_status refuse_band(GDALDatasetH raster, const char *path, const char *name)
+{
+    juml_contents contents = {0};
+    juml_status status = list_bands(raster, path, &contents);
+    if (status == JUML_OK)
+        status = juml_fail(JUML_ERROR_FILE, "%s has no band '%s'; bands count from 1, or %s", path, name,
+                           juml_names_suggest(&contents.names, name).text);
+    juml_contents_clear(&contents);
+    return status;
+}
+
+/* --- Choosing --- */
+
+static juml_status take_named(GDALDatasetH raster, const char *path, const juml_names *names,
+                              juml_bands *self)
+{
+    JUML_TRY(JUML_NEW(self->numbers, names->count));
+    for (self->count = 0; self->count < names->count; self->count++)
+        if (!(self->numbers[self->count] = find_band(raster, path, names->items[self->count])))
+            return refuse_band(raster, path, names->items[self->count]);
+    return JUML_OK;
+}
+
+/* An alpha band that serves as the mask is no feature. */
+static juml_status take_usual(GDALDatasetH raster, const char *path, const juml_names *excluded,
+                              juml_bands *self)
+{
+    const int count = juml_gdal.GDALGetRasterCount(raster);
+    const bool has_alpha = juml_gdal.GDALGetMaskFlags(band_at(raster, 1)) & GMF_ALPHA;
+    JUML_TRY(JUML_NEW(self->numbers, count));
+    for (int64_t i = 0; i < excluded->count; i++) {
+        const int number = find_band(raster, path, excluded->items[i]);
+        if (number > 0)
+            self->numbers[number - 1] = -1;
+    }
+    for (int number = 1; number <= count; number++)
+        if (self->numbers[number - 1] == 0 && !(has_alpha && juml_gdal.GDALGetRasterColorInterpretation(
+                                                                 band_at(raster, number)) == GCI_AlphaBand))
+            self->numbers[self->count++] = number;
+    return self->count > 0 ? JUML_OK : juml_fail(JUML_ERROR_FILE, "%s has no other band", path);
+}
+
+static juml_status choose_bands(GDALDatasetH raster, const char *path, const juml_names *names,
+                                const juml_open_options *options, juml_bands *self)
+{
+    if (names->count > 0)
+        return take_named(raster, path, names, self);
+    juml_names preferred = {0}, excluded = {0};
+    juml_status status = options->prefer ? juml_names_split(&preferred, options->prefer, ',') : JUML_OK;
+    if (status == JUML_OK && options->exclude)
+        status = juml_names_split(&excluded, options->exclude, ',');
+    bool has_all = preferred.count > 0;
+    for (int64_t i = 0; i < preferred.count && has_all;
+         i++) { /* a table's columns may be called 1, 2 and so on */
+        const int number = find_band(raster, path, preferred.items[i]);
+        has_all = number > 0 && strcasecmp(name_band(raster, number, path).text, preferred.items[i]) == 0;
+    }
+    if (status == JUML_OK)
+        status =
+            has_all ? take_named(raster, path, &preferred, self) : take_usual(raster, path, &excluded, self);
+    juml_names_clear(&preferred);
+    juml_names_clear(&excluded);
+    return status;
+}
+
+/* --- The schema --- */
+
+static juml_status find_types(GDALDatasetH raster, const char *path, juml_source *source)
+{
+    juml_bands *self = source->state;
+    for (int c = 0; c < self->count; c++) {
+        GDALRasterBandH band = band_at(raster, self->numbers[c]);
+        juml_type type = JUML_FLOAT64;
+        if (!juml_gdal_band_type(band, &type))
+            return juml_fail(JUML_ERROR_FILE, "band %d of %s holds complex numbers, which juml cannot use",
+                             self->numbers[c], path);
+        if (c > 0 && (type == JUML_INT8) != (self->stored == JUML_INT8))
+            return juml_fail(JUML_ERROR_FILE,
+                             "%s mixes signed bytes with other types; join its bands with --stack", path);
+        self->stored = c > 0 ? juml_type_promote(self->stored, type) : type;
+        JUML_TRY(
+            juml_names_add(&source->schema.column_names, name_band(raster, self->numbers[c], path).text));
+    }
+    source->schema.type = self->stored;
+    return JUML_OK;
+}
+
+/* Whether every value that the band's mask hides is `*nodata`, and a cell can hold that. GDAL's masks of
+ * floats allow for the rounding with which some programs write the greatest of them. */
+static bool has_plain_nodata(GDALRasterBandH band, juml_type type, double *nodata)
+{
+    juml_type own = type;
+    *nodata = juml_gdal.GDALGetRasterNoDataValue(band, NULL);
+    if (juml_gdal.GDALGetMaskFlags(band) != GMF_NODATA || !juml_gdal_band_type(band, &own) || own != type)
+        return false;
+    if (juml_type_is_float(type))
+        return isnan(*nodata) || (fabs(*nodata) < 1e30 && *nodata == floor(*nodata));
+    juml_cell cell;
+    juml_convert(&(int64_t){fabs(*nodata) < 0x1p53 ? (int64_t)*nodata : 0}, JUML_INT64, &cell, type, 1);
+    return juml_value_at(&cell, type, 0) == *nodata;
+}
+
+static void find_fill(GDALDatasetH raster, juml_source *source)
+{
+    juml_bands *self = source->state;
+    double first = 0;
+    bool is_plain = true, has_any = false;
+    for (int c = 0; c < self->count; c++) {
+        GDALRasterBandH band = band_at(raster, self->numbers[c]);
+        double nodata = 0;
+        has_any |= juml_gdal.GDALGetMaskFlags(band) != GMF_ALL_VALID;
+        is_plain &= has_plain_nodata(band, self->stored, &nodata) &&
+                    (c == 0 || nodata == first || (isnan(nodata) && isnan(first)));
+        first = c == 0 ? nodata : first;
+    }
+    self->has_masks = has_any && !is_plain;
+    if (is_plain)
+        juml_source_declare_fill(source, first);
+    else if (has_any)
+        juml_source_invent_fill(source);
+}
+
+static juml_status find_frame(GDALDatasetH raster, juml_source *source)
+{
+    juml_schema *schema = &source->schema;
+    JUML_TRY(juml_frame_create(source->name, 2, schema->shape, &schema->frame));
+    juml_frame *frame = schema->frame;
+    JUML_TRY(juml_format(&frame->axis[0].name, "y"));
+    JUML_TRY(juml_format(&frame->axis[1].name, "x"));
+    double transform[6];
+    if (juml_gdal.GDALGetGeoTransform(raster, transform) == CE_None)
+        juml_frame_place(frame, transform);
+    else
+        frame->is_map = juml_gdal.GDALGetGCPCount(raster) > 0;
+    frame->same_crs = juml_gdal_same_crs;
+    const char *crs = juml_gdal.GDALGetProjectionRef(raster);
+    return crs && *crs ? juml_format(&frame->crs, "%s", crs) : JUML_OK;
+}
+
+static void warn_of_scale(GDALDatasetH raster, const juml_source *source)
+{
+    const juml_bands *self = source->state;
+    for (int c = 0; c < self->count; c++) {
+        const double scale = juml_gdal.GDALGetRasterScale(band_at(raster, self->numbers[c]), NULL);
+        const double offset = juml_gdal.GDALGetRasterOffset(band_at(raster, self->numbers[c]), NULL);
+        if (scale != 1 || offset != 0) {
+            juml_warn(source->context,
+                      "%s is read as it is stored, without its scale of %g and offset of %g; to apply them, "
+                      "use gdal_translate -unscale",
+                      source->name, scale, offset);
+            return;
+        }
+    }
+}
+
+static juml_status describe(GDALDatasetH raster, const char *path, juml_source *source)
+{
+    juml_bands *self = source->state;
+    juml_schema *schema = &source->schema;
+    schema->axes = 2;
+    schema->shape[0] = self->height = juml_gdal.GDALGetRasterYSize(raster);
+    schema->shape[1] = self->width = juml_gdal.GDALGetRasterXSize(raster);
+    schema->rows = schema->shape[0] * schema->shape[1];
+    schema->columns = self->count;
+    juml_gdal.GDALGetBlockSize(band_at(raster, self->numbers[0]), &(int){0}, &self->block_lines);
+    self->block_lines = self->block_lines > 0 ? self->block_lines : 1;
+    source->is_costly = true;
+    JUML_TRY(find_types(raster, path, source));
+    find_fill(raster, source);
+    warn_of_scale(raster, source);
+    return find_frame(raster, source);
+}
+
+juml_status juml_raster_open(juml_context *context, const char *path, const juml_names *names,
+                             const juml_open_options *options, juml_source **source)
+{
+    if (options->feature_axis && *options->feature_axis &&
+        !juml_is_listed("band,0,none", options->feature_axis))
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "the features of the raster %s are its bands; it has no feature axis '%s'", path,
+                         options->feature_axis);
+    JUML_WITH_GDAL(path);
+    JUML_TRY(juml_source_create(context, path, source));
+    JUML_TRY(juml_name_source(*source, path, names));
+    juml_bands *self = NULL;
+    JUML_TRY(JUML_NEW(self, 1));
+    (*source)->reader = &juml_bands_reader;
+    (*source)->state = self;
+    JUML_TRY(juml_stamp_take(path, &self->stamp));
+    JUML_RASTER raster = juml_gdal_open(self->stamp.path, path);
+    JUML_TRY(check_raster(raster, path));
+    JUML_TRY(choose_bands(raster, path, names, options, self));
+    if (self->count > 1 && options->feature_axis && strcmp(options->feature_axis, "none") == 0)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s has %d bands, which are its features; name one, as in %s:1",
+                         path, self->count, path);
+    return describe(raster, path, *source);
+}
+
+juml_status juml_raster_list(juml_context *context, const char *path, const juml_open_options *options,
+                             juml_contents *contents)
+{
+    (void)context, (void)options;
+    JUML_WITH_GDAL(path);
+    juml_stamp stamp = {0};
+    JUML_TRY(juml_stamp_take(path, &stamp));
+    JUML_RASTER raster = juml_gdal_open(stamp.path, path);
+    free(stamp.path);
+    JUML_TRY(check_raster(raster, path));
+    return list_bands(raster, path, contents);
+}

@@ -1,0 +1,63 @@
+"""Files that other programs wrote read as their own libraries read them."""
+
+import h5py
+import netCDF4
+import numpy as np
+import pytest
+import rasterio
+from cli_support import as_read, assert_same, by_row, refused
+
+
+@pytest.mark.parametrize(
+    ("name", "variables"),
+    [
+        ("reduced.nc", "sst ice"),
+        ("sub.nc", "u"),
+        ("bcsd_obs_1999.nc", "tas"),
+        ("lcc_km.nc", "prcp"),
+        ("atlantic_profiles.nc", "theta"),
+        ("ubyte.nc", "ub sb sb2"),
+    ],
+)
+def test_netcdf(juml, real_data, name, variables):
+    with netCDF4.Dataset(real_data / "netcdf" / name) as file:
+        for variable in variables.split():
+            assert_same(as_read(juml, f"{file.filepath()}:{variable}"), file[variable][...])
+
+
+def test_a_cf_grid_mapping_becomes_a_rasters_system(juml, real_data):
+    juml("convert", real_data / "netcdf/lcc_km.nc", "--output", "out.tif")
+    with rasterio.open("out.tif") as found, rasterio.open(real_data / "netcdf/lcc_km.nc") as expected:
+        assert np.allclose(found.lnglat(), expected.lnglat(), atol=1e-6)
+        assert found.lnglat() == pytest.approx((-105.6, 38.7), abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["L7_ETMs.tif", "RGB.byte.tif"])
+def test_rasters(juml, real_data, name):
+    with rasterio.open(real_data / "landcover" / name) as raster:
+        assert_same(as_read(juml, raster.name, ranks=3), by_row(list(raster.read(masked=True))))
+
+
+def test_numpy(juml, real_data):
+    for name in "slovenia_s2_scenes.npy", "slovenia_lulc.npy":
+        expected = np.load(real_data / "landcover" / name)
+        assert_same(as_read(juml, real_data / "landcover" / name, "--feature-axis", -1), expected.squeeze())
+
+
+@pytest.mark.parametrize(
+    ("name", "item", "flags", "expected"),
+    [
+        ("partial.mat", "var2", [], lambda file: file["var2"][()].T),
+        ("nsrdb_means.h5", "ghi", ["--feature-axis", 0], lambda file: file["ghi"][()].T),
+        ("nsrdb_means.h5", "meta/population", [], lambda file: file["meta"]["population"]),
+        ("smpl_compound_chunked.h5", "CompoundChunked/f_name", [], lambda file: file["CompoundChunked"]["f_name"]),
+        ("vaex_titanic.hdf5", "table/columns/age", [], lambda file: file["table/columns/age/data"][()]),
+    ],
+)
+def test_hdf5(juml, real_data, name, item, flags, expected):
+    with h5py.File(real_data / "hdf5" / name) as file:
+        assert_same(as_read(juml, f"{file.filename}:{item}", *flags), expected(file))
+
+
+def test_a_missing_filter_is_named(juml, real_data):
+    refused(juml, "info", real_data / "hdf5/blosc_bigendian.h5", says="'blosc' (number 32001)")
