@@ -32,12 +32,12 @@ demo: all
 test: setup-test
 	$(call configure,release)
 	$(compile) release
-	ctest --preset release --output-junit ctest.xml $(CTEST_FLAGS)
+	ctest --preset release --parallel $(JOBS) --output-junit ctest.xml $(CTEST_FLAGS)
 
 sanitize: setup-test
 	$(call configure,sanitize)
 	$(compile) sanitize
-	ctest --preset sanitize --output-junit ctest.xml $(CTEST_FLAGS)
+	ctest --preset sanitize --parallel $(JOBS) --output-junit ctest.xml $(CTEST_FLAGS)
 
 lint: setup-lint
 	$(call configure,release)

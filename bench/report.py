@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bench import growth
+from bench import growth, streaming
 from bench.races import Entry, Race
 
 MB = 1e6
@@ -78,6 +78,14 @@ def print_growth(small: float, large: float) -> None:
     print(
         f"{growth.NAME}: {growth.FACTOR} times the points take {large / small:.1f} times as long "
         f"({small:.3f} s, {large:.3f} s), target {growth.MOST_SLOWDOWN}: {verdict}"
+    )
+
+
+def print_streaming(outcome: streaming.Outcome) -> None:
+    print(
+        f"{streaming.NAME}, {outcome.workload}: {outcome.slowdown:.2f} times as long as in memory without pruning "
+        f"({outcome.streamed.seconds:.2f} s, {outcome.in_memory.seconds:.2f} s), target {streaming.MOST_SLOWDOWN}; "
+        f"peak {outcome.streamed.peak_bytes / MB:.0f} MB under a limit of {outcome.limit / MB:.0f} MB: {outcome.verdict}"
     )
 
 

@@ -7,7 +7,7 @@ set(JUML_TEST_TIMEOUT 120 CACHE STRING "The seconds after which a test that name
 
 # Lets any number of ranks share any number of cores on one host, also as root, and fail without delay.
 function(juml_one_host_environment result)
-    set(settings OMP_WAIT_POLICY=passive HWLOC_COMPONENTS=-opencl,-gl
+    set(settings OMP_WAIT_POLICY=passive HWLOC_COMPONENTS=-opencl,-gl,-pci,-linuxio
         OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1)
     execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE version ERROR_QUIET)
     if(version MATCHES "\\((OpenRTE|Open MPI)\\) [1-4]\\.")

@@ -12,6 +12,7 @@ list(APPEND JUML_TEST_ENVIRONMENT JUML_CACHE=${PROJECT_BINARY_DIR}/cache POCL_CA
 function(add_test_program target source)
     add_executable(${target} ${source} ${sanitizer_support})
     target_link_libraries(${target} PRIVATE juml_test_objects juml_static juml_internal HDF5::HDF5 ZLIB::ZLIB)
+    target_include_directories(${target} SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR})
     target_compile_definitions(${target} PRIVATE JUML_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endfunction()
 
@@ -22,14 +23,17 @@ foreach(source IN LISTS sources)
     string(REPLACE / _ target ${target})
     add_test_program(${target} ${source})
     juml_add_mpi_test(${target})
+    # Ranks spend most of a short test starting up, so several tests share the cores well.
+    list(TRANSFORM JUML_TEST_RANKS PREPEND ${target}. OUTPUT_VARIABLE tests)
+    set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
 endforeach()
 
 add_test_program(failing testing/failing.c)
 
 set(JUML_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python with the test packages")
 add_test(NAME pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-         COMMAND ${JUML_PYTHON} -m pytest --junit-xml ${PROJECT_BINARY_DIR}/pytest.xml)
+         COMMAND ${JUML_PYTHON} -m pytest --numprocesses 2 --junit-xml ${PROJECT_BINARY_DIR}/pytest.xml)
 set(environment ${JUML_TEST_ENVIRONMENT} JUML=${PROJECT_BINARY_DIR}/bin/juml JUML_MPIEXEC=${MPIEXEC_EXECUTABLE})
-set_tests_properties(pytest PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+set_tests_properties(pytest PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 COST 1000)
 
 add_subdirectory(backend)

@@ -23,7 +23,7 @@ MPI_SETTINGS = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
-    "HWLOC_COMPONENTS": "-opencl,-gl",
+    "HWLOC_COMPONENTS": "-opencl,-gl,-pci,-linuxio",
     # A non-zero exit would otherwise add the launcher's banner and two seconds.
     "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
@@ -77,7 +77,8 @@ class Juml:
 @contextmanager
 def running(command, env=None, **popen_options):
     """Starts a command in the test environment. `env` adds variables, and None removes one."""
-    variables = {**MPI_SETTINGS, **os.environ, **(env or {})}
+    # Importing netCDF4 points HDF5 at the filters that it brings along.
+    variables = {**MPI_SETTINGS, **os.environ, "HDF5_PLUGIN_PATH": None, **(env or {})}
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
         [str(word) for word in command],

@@ -21,7 +21,7 @@ c_tidy() {
 
 check c_format
 check c_tidy
-check shellcheck .ci/run tools/*.sh examples/*.sh
+check shellcheck .ci/run tools/*.sh examples/*.sh examples/*.sbatch
 check .venv/bin/ruff check
 check .venv/bin/ruff format --check
 check .venv/bin/mypy .

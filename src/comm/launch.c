@@ -43,13 +43,15 @@ static void finalize_on_success(int exit_status, void *unused)
 
 static juml_status start(void)
 {
-    /* Alone, Open MPI would spend half a second on a daemon, networks and devices. The settings are taken
+    /* Alone, Open MPI would spend half a second on a daemon, networks and devices, and jobs that
+     * start together would remove one folder from under each other. The settings are taken
      * back, since child processes would inherit them. */
     static const char *const shortcuts[][2] = {
         {"OMPI_MCA_ess_singleton_isolated", "1"},
+        {"OMPI_MCA_orte_create_session_dirs", "0"},
         {"OMPI_MCA_pml", "ob1"},
         {"OMPI_MCA_btl", "self"},
-        {"HWLOC_COMPONENTS", "-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero,-pci"}};
+        {"HWLOC_COMPONENTS", "-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero,-pci,-linuxio"}};
     const bool alone = launched_ranks() == 0 && !getenv("PMIX_RANK") && !getenv("PMI_RANK");
     bool taken[JUML_LENGTH(shortcuts)];
     for (int i = 0; i < JUML_LENGTH(shortcuts); i++)

@@ -18,8 +18,10 @@ static const juml_format_entry *const formats[] = {&juml_npy_format, &juml_netcd
 juml_status juml_check_readable(const char *path)
 {
     struct stat facts;
+    const bool is_url = strstr(path, "://") || strncmp(path, "/vsi", 4) == 0;
     if (stat(path, &facts) != 0)
-        return juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+        return juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", path,
+                         is_url ? "juml reads local files only; download it first" : strerror(errno));
     if (!S_ISREG(facts.st_mode))
         return juml_fail(JUML_ERROR_FILE, "cannot open %s: it is %s", path,
                          S_ISDIR(facts.st_mode) ? "a folder" : "not a regular file");
@@ -61,16 +63,12 @@ juml_status juml_complete_options(const juml_open_options *options, juml_open_op
     return JUML_OK;
 }
 
-/* A folder holds the tiles of a cloud. Nothing but a file of this machine gets as far as a library that could
- * fetch a URL. */
+/* A folder holds the tiles of a cloud. */
 static juml_status recognise(const char *path, const juml_format_entry **format)
 {
     *format = &juml_las_format;
     if (juml_is_folder(path))
         return JUML_OK;
-    if (access(path, F_OK) != 0 && (strstr(path, "://") || strncmp(path, "/vsi", 4) == 0))
-        return juml_fail(JUML_ERROR_FILE, "cannot open %s: juml reads local files only; download it first",
-                         path);
     JUML_TRY(juml_check_readable(path));
     int i = 0;
     while (i < JUML_LENGTH(formats) - 1 && !formats[i]->recognises(path))

@@ -38,6 +38,9 @@ juml_status juml_stamp_check(const juml_stamp *stamp, const char *name)
     struct stat now;
     if (stat(stamp->path, &now) != 0)
         return cannot_open(name);
+    if (now.st_ino == then->st_ino && now.st_size < then->st_size)
+        return juml_fail(JUML_ERROR_FILE, "cannot read %s: the file has been truncated since it was opened",
+                         name);
     return now.st_ino == then->st_ino && now.st_size == then->st_size &&
                    now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec
                ? JUML_OK

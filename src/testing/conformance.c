@@ -151,6 +151,42 @@ static void check_files(const reference *alone, juml_context *context)
     expect_and_finish(alone, self, "on fitting a loaded estimator again");
 }
 
+static bool never_go_on(void *user, const char *task, int64_t done, int64_t total)
+{
+    (void)user, (void)task, (void)done, (void)total;
+    return false;
+}
+
+/* The last rank stops the fit after every step, and a new estimator goes on, with the rows divided another
+ * way. */
+static void check_checkpoints(const reference *alone, juml_context *context)
+{
+    const juml_subject *subject = alone->subject;
+    const int rank = juml_context_rank(context), ranks = juml_context_ranks(context);
+    const char *path = juml_test_path("fit.ckpt");
+    if (!subject->algorithm->step || (!subject->algorithm->resume && subject->algorithm->self_size > 0))
+        return;
+    juml_context_on_progress(context, rank == ranks - 1 ? never_go_on : NULL, NULL);
+    bool is_done = false;
+    for (int64_t runs = 0, steps = 0; !is_done; runs++) {
+        partition *first_row = runs % 2 ? growing_shares : odd_ranks_only;
+        job self = {0};
+        juml_assert_ok(juml_subject_wrap(subject, context, first_row(subject->rows, rank, ranks),
+                                         first_row(subject->rows, rank + 1, ranks), &self.inputs));
+        juml_assert_ok(juml_subject_create(subject, context, &self.estimator));
+        juml_assert_ok(juml_estimator_set_checkpoint(self.estimator, path, INFINITY, &steps, &is_done));
+        assert_int_equal(steps, runs);
+        const juml_status status = juml_fit(self.estimator, self.inputs.samples, self.inputs.labels);
+        juml_assert_ok(status == JUML_STOPPED && !is_done ? JUML_OK : status);
+        if (status == JUML_OK)
+            expect(alone, self, "on going on from checkpoints");
+        finish(&self);
+    }
+    juml_context_on_progress(context, NULL, NULL);
+    if (rank == 0)
+        assert_int_equal(remove(path), 0);
+}
+
 static void spoil_last_value(juml_subject *subject)
 {
     const int64_t last = subject->rows * subject->columns - 1;
@@ -185,6 +221,7 @@ static void check_answers(juml_context *context, const char *algorithm, const ch
     check_partition(&alone, context, odd_ranks_only, "with ranks that have no rows");
     check_subcommunicator(&alone, context);
     check_files(&alone, context);
+    check_checkpoints(&alone, context);
     check_failed_fit(&alone, context);
     juml_subject_free(&subject);
 }

@@ -64,4 +64,6 @@ def assert_same(found, expected):
 def by_row(columns):
     """Stacks masked arrays as the last axis, and masks each row that lacks a value."""
     stacked = np.ma.stack(columns, axis=-1)
-    return np.ma.array(stacked, mask=np.repeat(np.ma.getmaskarray(stacked).any(-1, keepdims=True), len(columns), -1))
+    return np.ma.array(
+        stacked, mask=np.repeat(np.ma.getmaskarray(stacked).any(-1, keepdims=True), len(columns), -1)
+    )

@@ -13,7 +13,21 @@ import pytest
 from cli_support import refused, write
 
 ROOT = Path(__file__).resolve().parents[2]
-FIT = ["fit", "kmeans", "in.h5", "-k", 9, "--n-init", 3, "--tol", 0, "--min-changed", 0.002, "--scale", "minmax"]
+FIT = [
+    "fit",
+    "kmeans",
+    "in.h5",
+    "-k",
+    9,
+    "--n-init",
+    3,
+    "--tol",
+    0,
+    "--min-changed",
+    0.002,
+    "--scale",
+    "minmax",
+]
 SAVING = ["--checkpoint", "fit.ckpt"]
 OUTPUTS = ["--model", "m.juml", "--output", "out.h5"]
 
@@ -48,11 +62,17 @@ def test_a_fit_that_is_killed_at_random_ends_with_the_same_bytes(juml):
         before = written_at("fit.ckpt")
         reached = {
             "step": lambda before=before: written_at("fit.ckpt") != before,
-            "draft": lambda drafts=set(Path().glob("*.part")), before=before: written_at("fit.ckpt") != before and set(Path().glob("*.part")) - drafts,
-            "output": lambda: written_at("fit.ckpt") != before and any(Path().glob("out.h5.*")) or os.path.exists("out.h5"),
+            "draft": lambda drafts=set(Path().glob("*.part")), before=before: (
+                written_at("fit.ckpt") != before and set(Path().glob("*.part")) - drafts
+            ),
+            "output": lambda: (
+                written_at("fit.ckpt") != before and any(Path().glob("out.h5.*")) or os.path.exists("out.h5")
+            ),
             "model": lambda: os.path.exists("out.h5"),
         }[moment]
-        with juml.start(*FIT, *SAVING, "--checkpoint-every", 0, *OUTPUTS, ranks=chance.choice([2, 3, 4])) as job:
+        with juml.start(
+            *FIT, *SAVING, "--checkpoint-every", 0, *OUTPUTS, ranks=chance.choice([2, 3, 4])
+        ) as job:
             wait_until(reached, job)
             time.sleep(chance.uniform(0, 0.004) if moment == "step" else 0)
             try:
@@ -75,7 +95,9 @@ def test_a_fit_that_is_killed_at_random_ends_with_the_same_bytes(juml):
 
 @pytest.mark.parametrize(("number", "ranks"), [(signal.SIGTERM, 1), (signal.SIGUSR1, 3)])
 def test_a_signal_to_one_rank_saves_and_exits_with_3(juml, number, ranks):
-    with juml.start(*FIT[:5], "--n-init", 10**6, *SAVING, "--checkpoint-every", 0.05, *OUTPUTS, ranks=ranks) as job:
+    with juml.start(
+        *FIT[:5], "--n-init", 10**6, *SAVING, "--checkpoint-every", 0.05, *OUTPUTS, ranks=ranks
+    ) as job:
         wait_until(lambda: os.path.exists("fit.ckpt"), job)
         os.kill(ranks_of(job)[-1] if ranks > 1 else job.pid, number)
         message = job.communicate(timeout=60)[1]

@@ -43,7 +43,7 @@ def test_the_picture_has_north_up_and_the_highest_point_on_top(juml, origin, uni
     ("arguments", "status", "says"),
     [
         (["kmeans", "data/iris.csv", "--picture", "top.jpg"], 2, "must end in .png"),
-        (["kmeans", "data/iris.csv:0", "--picture", "top.png"], 1, "--picture needs two columns"),
+        (["kmeans", "data/iris.csv:0", "--picture", "top.png"], 1, "--picture needs a grid or two columns"),
         (["kmeans", "data/iris.csv", "--core", "core.csv"], 2, "kmeans has no core points"),
         (["standard_scaler", "data/iris.csv", "--summary", "s.csv"], 2, "--summary is about clusters"),
     ],

@@ -26,8 +26,15 @@ def fit(juml, data, labels, *flags, **options):
 
 def test_members_of_a_compound_are_columns(juml, digest):
     cover = h5py.enum_dtype({"water": 7, "crop": -2}, ">i2")
-    table = np.zeros(60, [("a", ">f8"), ("name", "S9"), ("pair", "f8", 2), ("cover", cover), ("note", h5py.string_dtype())])
-    table["a"], table["pair"], table["name"], table["cover"] = SAMPLES[:, 0], SAMPLES[:, 1:], NAMES, GROUPS * 9 - 2
+    table = np.zeros(
+        60, [("a", ">f8"), ("name", "S9"), ("pair", "f8", 2), ("cover", cover), ("note", h5py.string_dtype())]
+    )
+    table["a"], table["pair"], table["name"], table["cover"] = (
+        SAMPLES[:, 0],
+        SAMPLES[:, 1:],
+        NAMES,
+        GROUPS * 9 - 2,
+    )
     table["note"] = NAMES
     write("in.h5", plots=table)
     assert fit(juml, "in.h5", "plots/cover", ranks=3) == digest
@@ -38,7 +45,11 @@ def test_members_of_a_compound_are_columns(juml, digest):
 
 
 def test_a_group_of_lists_is_a_table(juml, digest):
-    write("in.h5", **{f"t/{name}": column for name, column in zip("abc", SAMPLES.T, strict=True)}, **{"t/y": NAMES})
+    write(
+        "in.h5",
+        **{f"t/{name}": column for name, column in zip("abc", SAMPLES.T, strict=True)},
+        **{"t/y": NAMES},
+    )
     assert fit(juml, "in.h5:t", "t/y") == digest
 
 
@@ -86,4 +97,6 @@ def test_models_of_the_original_juml_predict(juml):
     assert np.allclose(read("out.h5", "probabilities"), joint / joint.sum(1, keepdims=True))
     assert juml("info", "gnb.h5", "--json").json["rows"] == 80
     write("bad.h5", theta=centres, stddev=deviations.T, prior=prior, class_counts=prior)
-    refused(juml, "predict", "bad.h5", "in.h5", "--output", "no.h5", says="'stddev' is missing, or has the wrong")
+    refused(
+        juml, "predict", "bad.h5", "in.h5", "--output", "no.h5", says="'stddev' is missing, or has the wrong"
+    )

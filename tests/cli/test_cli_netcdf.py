@@ -30,7 +30,9 @@ def oracle(path, name):
 def climate(path, kind="NETCDF4", start=0, origin="2000-01-01", storage=None):
     random = np.random.default_rng(start)
     with netCDF4.Dataset(path, "w", format=kind) as file:
-        add(file, "time", start + np.arange(4.0), ["time"], units=f"days since {origin}", bounds="time_bounds")
+        add(
+            file, "time", start + np.arange(4.0), ["time"], units=f"days since {origin}", bounds="time_bounds"
+        )
         add(file, "time_bounds", start + np.arange(8.0).reshape(4, 2) // 2, ["time", "ends"])
         add(file, "lat", np.linspace(40, 44, 5, dtype="f4"), ["lat"], units="degrees_north")
         add(file, "lon", np.linspace(0, 3, 7), ["lon"], units="degrees_east")
@@ -88,7 +90,9 @@ def test_results_open_in_xarray_as_maps(juml):
     assert Path("one.nc").read_bytes() == Path("three.nc").read_bytes()
     with xr.open_dataset("in.nc") as given, xr.open_dataset("one.nc") as result:
         assert list(result.data_vars) == ["labels"]
-        xr.testing.assert_identical(result.labels.coords.to_dataset(), given.u[0].drop_vars("time").coords.to_dataset())
+        xr.testing.assert_identical(
+            result.labels.coords.to_dataset(), given.u[0].drop_vars("time").coords.to_dataset()
+        )
         assert np.array_equal(result.labels.fillna(-2), np.load("plain.npy"))
         assert np.isnan(result.labels[1, 2])
 
@@ -110,13 +114,22 @@ def test_text_labels_groups_and_probabilities(juml):
         add(file.createGroup("g"), "x", np.arange(8.0) % 2 + np.arange(8) / 99, ["n"])
         add(file, "padded", np.char.ljust(names, 12).astype("S12").view("S1").reshape(8, 12), ["m", "letter"])
         file.createVariable("strings", str, ["m"])[:] = names
-    models = [juml("fit", "gnb", "in.nc", "--labels", name, "--model", name + ".juml", "--json").json for name in ("padded", "strings")]
+    models = [
+        juml("fit", "gnb", "in.nc", "--labels", name, "--model", name + ".juml", "--json").json
+        for name in ("padded", "strings")
+    ]
     assert models[0]["digest"] == models[1]["digest"]
     juml("predict", "padded.juml", "in.nc:g/x", "--output", "c.nc", "--probabilities", "p.nc")
     with xr.open_dataset("c.nc") as classes, xr.open_dataset("p.nc") as chances:
-        assert (classes.labels.flag_meanings, classes.labels.values.tolist()) == ("forest open_water", [1, 0] * 4)
+        assert (classes.labels.flag_meanings, classes.labels.values.tolist()) == (
+            "forest open_water",
+            [1, 0] * 4,
+        )
         assert chances.probabilities.sel({"class": "forest"}).round().values.tolist() == [0, 1] * 4
-    assert [column["name"] for column in juml("info", "p.nc", "--json").json["columns"]] == ["forest", "open water"]
+    assert [column["name"] for column in juml("info", "p.nc", "--json").json["columns"]] == [
+        "forest",
+        "open water",
+    ]
 
 
 def test_a_default_fill_survives_as_data(juml):
@@ -131,7 +144,9 @@ def test_info_lists_the_variables(juml):
     assert {"in.nc:u", "in.nc:lat"} < {item["address"] for item in report["contents"]}
     u = next(column for column in report["columns"] if column["name"] == "u")
     expected = oracle("in.nc", "u").astype("f8")
-    assert (u["missing"], u["mean"], u["std"]) == pytest.approx((5, expected.mean(), expected.std()), rel=1e-12)
+    assert (u["missing"], u["mean"], u["std"]) == pytest.approx(
+        (5, expected.mean(), expected.std()), rel=1e-12
+    )
 
 
 def test_mistakes_are_named(juml):
@@ -164,5 +179,7 @@ def test_absurd_headers_are_refused_at_once(juml):
         Path("in.nc").write_bytes(whole[:place] + struct.pack(">I", 2**31 - 1) + whole[place + 4 :])
         refused(juml, "info", "in.nc:u", says=says, timeout=10)
     with netCDF4.Dataset("in.nc", "w") as file:
-        file.createVariable("x", "f4", [file.createDimension(name, 10**8).name for name in "ab"], chunksizes=(9, 9))
+        file.createVariable(
+            "x", "f4", [file.createDimension(name, 10**8).name for name in "ab"], chunksizes=(9, 9)
+        )
     refused(juml, "info", "in.nc", says="the limit is 2^44", timeout=10)

@@ -7,14 +7,22 @@ import pytest
 from cli_support import as_read, assert_same, refused
 
 
-@pytest.mark.parametrize(("dtype", "order"), [("<f8", "C"), (">f4", "F"), ("<f2", "F"), (">i2", "C"), ("u8", "F"), ("?", "C")])
+@pytest.mark.parametrize(
+    ("dtype", "order"), [("<f8", "C"), (">f4", "F"), ("<f2", "F"), (">i2", "C"), ("u8", "F"), ("?", "C")]
+)
 def test_arrays_read_as_in_numpy(juml, dtype, order):
-    values = np.abs(np.random.default_rng(0).normal(size=(9, 2, 3)) ** 7 * 3).clip(0, 1e4).astype(dtype, order=order)
+    values = (
+        np.abs(np.random.default_rng(0).normal(size=(9, 2, 3)) ** 7 * 3)
+        .clip(0, 1e4)
+        .astype(dtype, order=order)
+    )
     np.save("in.npy", values)
     assert_same(as_read(juml, "in.npy"), values.reshape(9, 6))
 
 
-@pytest.mark.parametrize(("order", "axes", "ranks"), [("C", (0, 3), 3), ("F", (1,), 2), ("F", (0, 3), 1), ("F", (3,), 1)])
+@pytest.mark.parametrize(
+    ("order", "axes", "ranks"), [("C", (0, 3), 3), ("F", (1,), 2), ("F", (0, 3), 1), ("F", (3,), 1)]
+)
 def test_any_axes_can_be_the_features(juml, order, axes, ranks):
     values = np.arange(3 * 40 * 35 * 2, dtype="i4").reshape(3, 40, 35, 2).copy(order)
     np.save("in.npy", values)
@@ -51,12 +59,18 @@ def test_a_label_map_goes_with_the_cells_of_its_scene(juml):
 
 
 def test_what_cannot_be_read_is_named(juml):
-    for values, says in (np.array([{}]), "pickled"), (np.zeros(2, "c8"), "complex"), (np.zeros(2, "i4,f4"), "named fields"):
+    for values, says in (
+        (np.array([{}]), "pickled"),
+        (np.zeros(2, "c8"), "complex"),
+        (np.zeros(2, "i4,f4"), "named fields"),
+    ):
         np.save("in.npy", values)
         refused(juml, "info", "in.npy", says=says)
     np.savez("in.npz", np.zeros(2))
     refused(juml, "info", "in.npz", says="unzip")
     for shape, says in ((10**11, 4), "truncated"), ((10**30,), "too large"):
         with Path("in.npy").open("wb") as file:
-            np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
+            np.lib.format.write_array_header_1_0(
+                file, {"descr": "<f8", "fortran_order": False, "shape": shape}
+            )
         refused(juml, "info", "in.npy", says=says, timeout=10)

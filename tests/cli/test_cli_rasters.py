@@ -67,9 +67,14 @@ def test_alpha_is_a_mask_and_text_grids_are_rasters(juml):
 
 def test_a_class_map_is_georeferenced_and_coloured(juml, scene):
     bands, classes = scene
-    fit = juml("fit", "gnb", "scene.tif", "--labels", "truth.tif", "--ignore-label", 0, "--model", "m.juml", "--json")
+    fit = juml(
+        "fit", "gnb", "scene.tif", "--labels", "truth.tif", "--ignore-label", 0, "--model", "m.juml", "--json"
+    )
     clear = (bands > 0).all(0)
-    lost = [{"class": str(k), "rows": (classes == k).sum(), "lost": (~clear)[classes == k].sum()} for k in (1, 2, 3)]
+    lost = [
+        {"class": str(k), "rows": (classes == k).sum(), "lost": (~clear)[classes == k].sum()}
+        for k in (1, 2, 3)
+    ]
     assert fit.json["rows_lost"] == lost
     assert "every row of class 3 is masked" in fit.stderr
     assert "3: {lost} of {rows}".format(**lost[2]) in fit.stderr
@@ -100,13 +105,26 @@ def test_a_file_per_band_stacks_only_on_one_grid(juml, scene):
     for i in range(3):
         write_raster(f"b{i}.tif", bands[i : i + 1], nodata=0)
     assert_same(as_read(juml, "b2.tif", "b0.tif", "--stack"), as_read(juml, "scene.tif:3,band1"))
-    write_raster("shifted.tif", bands[:1], transform=PLACE * rasterio.Affine.translation(0.5, 0))
+    write_raster("shifted.tif", bands[:1], transform=rasterio.Affine(10, 0, 500005, 0, -10, 5100000))
     write_raster("zone.tif", bands[:1], crs="EPSG:32634")
     write_raster("coarse.tif", bands[:1, ::2, ::2])
     refused(juml, "info", "b0.tif", "shifted.tif", "--stack", says="x runs from 500005 to")
     refused(juml, "info", "b0.tif", "zone.tif", "--stack", says="coordinate systems differ")
-    refused(juml, "fit", "gnb", "b0.tif", "--labels", "coarse.tif", says="41 cells in one and 21 in the other")
-    refused(juml, "fit", "gnb", "b0.tif", "b1.tif", "--labels", "truth.tif", "--labels", "zone.tif", says="zone.tif")
+    refused(
+        juml, "fit", "gnb", "b0.tif", "--labels", "coarse.tif", says="41 cells in one and 21 in the other"
+    )
+    refused(
+        juml,
+        "fit",
+        "gnb",
+        "b0.tif",
+        "b1.tif",
+        "--labels",
+        "truth.tif",
+        "--labels",
+        "zone.tif",
+        says="zone.tif",
+    )
     refused(juml, "fit", "kmeans", "b0.tif", "b1.tif", "--output", "map.tif", says="use --stack")
 
 
@@ -126,7 +144,9 @@ def test_failures_are_named_and_lose_nothing(juml, scene):
 
     Path("cut.tif").write_bytes(Path("scene.tif").read_bytes()[:3000])
     write_raster("waves.tif", np.zeros((1, 2, 2), "c8"))
-    huge = '<VRTDataset rasterXSize="2000000000" rasterYSize="2000000000"><VRTRasterBand band="1"/></VRTDataset>'
+    huge = (
+        '<VRTDataset rasterXSize="2000000000" rasterYSize="2000000000"><VRTRasterBand band="1"/></VRTDataset>'
+    )
     Path("huge.vrt").write_text(huge)
     refused(juml, "info", "cut.tif", says="cannot read cut.tif", ranks=2)
     refused(juml, "info", "waves.tif", says="complex numbers")
@@ -135,4 +155,13 @@ def test_failures_are_named_and_lose_nothing(juml, scene):
     refused(juml, "info", "scene.tif", says="needs GDAL", env={"JUML_GDAL": "absent.so"})
     refused(juml, "fit", "kmeans", "data/iris.csv", "--output", "map.tif", says="no grid")
     for name in "cut.tif", "out.nc":
-        refused(juml, "convert", "scene.tif", "--output", name, "--force", says="cannot write", preexec_fn=fill_disk)
+        refused(
+            juml,
+            "convert",
+            "scene.tif",
+            "--output",
+            name,
+            "--force",
+            says="cannot write",
+            preexec_fn=fill_disk,
+        )

@@ -50,7 +50,12 @@ def test_numpy(juml, real_data):
         ("partial.mat", "var2", [], lambda file: file["var2"][()].T),
         ("nsrdb_means.h5", "ghi", ["--feature-axis", 0], lambda file: file["ghi"][()].T),
         ("nsrdb_means.h5", "meta/population", [], lambda file: file["meta"]["population"]),
-        ("smpl_compound_chunked.h5", "CompoundChunked/f_name", [], lambda file: file["CompoundChunked"]["f_name"]),
+        (
+            "smpl_compound_chunked.h5",
+            "CompoundChunked/f_name",
+            [],
+            lambda file: file["CompoundChunked"]["f_name"],
+        ),
         ("vaex_titanic.hdf5", "table/columns/age", [], lambda file: file["table/columns/age/data"][()]),
     ],
 )

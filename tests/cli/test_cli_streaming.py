@@ -11,7 +11,20 @@ from cli_support import blobs, refused, write
 def test_kmeans_on_ten_times_its_memory_stays_within_it(juml):
     with h5py.File("in.h5", "w") as file:
         file["x"] = np.random.default_rng(0).integers(256, size=(20 << 20, 6), dtype="u1")
-    fit = [juml.binary, "fit", "kmeans", "in.h5", "-k", 2, "--max-iter", 2, "--output", "out.npy", "--memory", "12M"]
+    fit = [
+        juml.binary,
+        "fit",
+        "kmeans",
+        "in.h5",
+        "-k",
+        2,
+        "--max-iter",
+        2,
+        "--output",
+        "out.npy",
+        "--memory",
+        "12M",
+    ]
     juml.run(["time", "--format", "%M", "--output", "peak", *fit])
     assert int(Path("peak").read_text()) * 1024 <= (12 << 20) + 60e6
     assert set(np.unique(np.load("out.npy"))) == {0, 1}
@@ -32,7 +45,9 @@ def test_every_command_gives_the_same_bytes(juml, name):
     def run_all(*flags, **options):
         data = [f"{name}:a,b,c", "--missing", "skip", "--force", "--json", *flags]
         reports = [
-            juml("fit", "gnb", *data, "--labels", "y", "--scale", "standard", "--model", "m.juml", **options).json,
+            juml(
+                "fit", "gnb", *data, "--labels", "y", "--scale", "standard", "--model", "m.juml", **options
+            ).json,
             juml("predict", "m.juml", *data, "--output", "o.csv", "--probabilities", "o.npy").json,
             juml("score", "m.juml", *data, "--labels", "y", "--where", "a>0").json,
             juml("info", *data).json,
@@ -45,6 +60,16 @@ def test_every_command_gives_the_same_bytes(juml, name):
 
 def test_what_cannot_stream_says_what_it_needs(juml):
     write("in.h5", x=np.zeros((100_000, 4)))
-    refused(juml, "fit", "dbscan", "in.h5", "--eps", 1, "--memory", "1.5MiB", says=["limit is 1.5 MiB", "--memory 15M", "10 ranks"])
+    refused(
+        juml,
+        "fit",
+        "dbscan",
+        "in.h5",
+        "--eps",
+        1,
+        "--memory",
+        "1.5MiB",
+        says=["limit is 1.5 MiB", "--memory 15M", "10 ranks"],
+    )
     refused(juml, "sort", "in.h5", "--output", "out.h5", "--memory", "1M", says="sorting cannot stream")
     assert juml("fit", "dbscan", "in.h5", "--eps", 1, "--memory", "15M", "--json").json["rows"] == 100_000

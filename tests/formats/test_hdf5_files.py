@@ -144,7 +144,7 @@ def oddities(tmp_path_factory):
     with h5py.File(path, "w") as file:
         file["a/samples"] = np.ones((4, 3))
         file["scalar"] = 1.5
-        file["records"] = np.zeros(3, "i4,f8")
+        file["records"] = np.zeros(3, "c16")
         file["words"] = np.array([[b"a", b"b"]])
         file.create_dataset("vast", (2**40, 2**40), "f8", chunks=(1, 1))
         file.create_dataset("long", (2**50,), "u1", chunks=(1,))
@@ -154,7 +154,7 @@ def oddities(tmp_path_factory):
         for name, value in {"scale_factor": 0.01, "add_offset": 3, "_Unsigned": "true"}.items():
             file.create_dataset(name, (3,), "i2").attrs[name] = value
         file.create_dataset("variable", (3,), "i2").attrs["_Netcdf4Dimid"] = 0
-        file.create_dataset("matrix", (3,), "f8").attrs["MATLAB_class"] = "double"
+        file.create_dataset("matrix", (3,), "f8").attrs["MATLAB_class"] = "cell"
     return path
 
 
@@ -165,7 +165,7 @@ def oddities(tmp_path_factory):
         (":a/sample", "did you mean 'a/samples'?"),
         (":a", "is a group"),
         (":scalar", "is a scalar"),
-        (":records", "compound"),
+        (":records", "complex"),
         (":words", "text can only be read as one column"),
         (":vast", "too large"),
         (":long", "the limit is 2^44"),
@@ -176,7 +176,7 @@ def oddities(tmp_path_factory):
         (":add_offset", "packed (it has the attribute add_offset)"),
         (":_Unsigned", "packed (it has the attribute _Unsigned)"),
         (":variable", "netCDF-4"),
-        (":matrix", "MATLAB 7.3"),
+        (":matrix", "holds no plain numbers"),
     ],
 )
 def test_refusals_name_the_cause(refusal, oddities, name, cause):
@@ -237,14 +237,6 @@ def test_saving_never_follows_a_link_into_another_file(juml, path, tmp_path):
     assert other.read_bytes() == before
 
 
-def expected_refusal(path, dataset):
-    if path.suffix == ".mat":
-        return "MATLAB 7.3"
-    if path.name.startswith("blosc"):
-        return "filter 'blosc'"
-    return "compound" if dataset.dtype.names else None
-
-
 def test_real_files_read_as_in_h5py_or_are_refused(read, refusal, real_data):
     paths = sorted((real_data / "hdf5").iterdir())
     assert paths
@@ -253,16 +245,15 @@ def test_real_files_read_as_in_h5py_or_are_refused(read, refusal, real_data):
             names = []
             file.visit(names.append)
             for name in (name for name in names if isinstance(file[name], h5py.Dataset)):
-                if cause := expected_refusal(path, file[name]):
-                    assert cause in refusal(f"{path}:{name}")
-                else:
+                if path.name.startswith("blosc"):
+                    assert "filter 'blosc'" in refusal(f"{path}:{name}")
+                elif not file[name].dtype.names:
                     found, _ = read(f"{path}:{name}", "--missing", "skip")
-                    assert_array_equal(found, file[name][...], err_msg=f"{path}:{name}")
-
-
-def test_real_netcdf4_files_are_refused(refusal, real_data):
-    for data in ("atlantic_profiles.nc:theta", "lcc_km.nc"):
-        assert "netCDF-4" in refusal(real_data / "netcdf" / data)
+                    assert_array_equal(
+                        found,
+                        file[name][...].T if path.suffix == ".mat" else file[name],
+                        err_msg=f"{path}:{name}",
+                    )
 
 
 def test_more_files_than_may_be_open_at_once(juml, tmp_path):

@@ -166,13 +166,22 @@ static juml_status find_types(GDALDatasetH raster, const char *path, juml_source
     return JUML_OK;
 }
 
+/* Before 3.7, GDAL takes a negative nodata of signed bytes for none. */
+static int mask_flags(GDALRasterBandH band, juml_type type)
+{
+    int has_nodata = false;
+    juml_gdal.GDALGetRasterNoDataValue(band, &has_nodata);
+    const int flags = juml_gdal.GDALGetMaskFlags(band);
+    return flags == GMF_ALL_VALID && has_nodata && type == JUML_INT8 ? GMF_NODATA : flags;
+}
+
 /* Whether every value that the band's mask hides is `*nodata`, and a cell can hold that. GDAL's masks of
  * floats allow for the rounding with which some programs write the greatest of them. */
 static bool has_plain_nodata(GDALRasterBandH band, juml_type type, double *nodata)
 {
     juml_type own = type;
     *nodata = juml_gdal.GDALGetRasterNoDataValue(band, NULL);
-    if (juml_gdal.GDALGetMaskFlags(band) != GMF_NODATA || !juml_gdal_band_type(band, &own) || own != type)
+    if (mask_flags(band, type) != GMF_NODATA || !juml_gdal_band_type(band, &own) || own != type)
         return false;
     if (juml_type_is_float(type))
         return isnan(*nodata) || (fabs(*nodata) < 1e30 && *nodata == floor(*nodata));
@@ -189,7 +198,7 @@ static void find_fill(GDALDatasetH raster, juml_source *source)
     for (int c = 0; c < self->count; c++) {
         GDALRasterBandH band = band_at(raster, self->numbers[c]);
         double nodata = 0;
-        has_any |= juml_gdal.GDALGetMaskFlags(band) != GMF_ALL_VALID;
+        has_any |= mask_flags(band, self->stored) != GMF_ALL_VALID;
         is_plain &= has_plain_nodata(band, self->stored, &nodata) &&
                     (c == 0 || nodata == first || (isnan(nodata) && isnan(first)));
         first = c == 0 ? nodata : first;

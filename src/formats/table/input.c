@@ -133,12 +133,13 @@ juml_status juml_input_report(const juml_input *input, juml_flaw flaw, int64_t l
     const char *format = flaw == JUML_FLAW_NUL && line == 1 ? foreign_format(input) : NULL;
     if (format)
         return juml_fail(JUML_ERROR_FILE,
-                         "%s is a %s file, which juml does not read; save it as HDF5 or as a text table",
+                         "%s is a %s file, but gzipped, damaged or named like a table; unpack or rename it",
                          input->path, format);
     if (flaw == JUML_FLAW_NUL)
         return juml_fail(JUML_ERROR_FILE,
-                         "%s, line %" PRId64 ": there is a NUL byte, as in UTF-16 or a binary format; juml "
-                         "reads HDF5 and UTF-8 text tables, so save it as one of those",
+                         "%s, line %" PRId64
+                         ": there is a NUL byte, as in UTF-16 or a binary format that juml "
+                         "does not read; save it as a UTF-8 text table, or as HDF5, netCDF, GeoTIFF or .npy",
                          input->path, line);
     if (flaw == JUML_FLAW_LENGTH)
         return juml_fail(JUML_ERROR_FILE, "%s, line %" PRId64 ": the row is longer than the limit of %d MiB",

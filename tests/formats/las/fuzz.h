@@ -1,5 +1,5 @@
 /* What the fuzzers do with a file: read all of it as juml would, and copy its frame. It needs no MPI.
- * test_fuzz.c is a short seeded run, and tools/fuzz_las.sh a long one under libFuzzer. */
+ * test_fuzz.c is a short seeded run, and tools/fuzz.sh a long one under libFuzzer. */
 #ifndef JUML_TESTS_FORMATS_LAS_FUZZ_H
 #define JUML_TESTS_FORMATS_LAS_FUZZ_H
 

@@ -161,7 +161,7 @@ JUML_TEST(binary_and_damaged_files_are_refused)
     juml_dataset *dataset = NULL;
     juml_assert_fails(
         juml_dataset_open(context, put_bytes(context, "a.csv", "\xff\xfeh\0\n\0", 6), NULL, &dataset),
-        JUML_ERROR_FILE, "juml reads HDF5 and UTF-8 text tables");
+        JUML_ERROR_FILE, "save it as a UTF-8 text table");
     juml_assert_fails(
         open_in_blocks(context, put_long(context, "a.csv", "1,2\n", "1,2@\n"), NULL, 64, &dataset),
         JUML_ERROR_FILE, "line 302: there is a NUL byte");

@@ -129,11 +129,10 @@ def test_empty_rows_that_could_be_missing_values_are_counted(juml, tmp_path, tex
     [
         (b"id,450,550,660\na,0.1,0.2,0.3\nb,0.2,0.4,0.5\n", "", "--header yes"),
         (b"y\n1\n1\n2\n3a\n", ":y", "put a letter before"),
-        (b"II*\0\x08\0\0\0", "", "is a TIFF file"),
-        (b"MM\0*\0\0\0\x08", "", "is a TIFF file"),
-        (b"\x93NUMPY\1\0v\0", "", "is a NumPy .npy file"),
+        (gzip.compress(b"II*\0\x08\0\0\0", mtime=0), "", "is a TIFF file"),
+        (gzip.compress(b"\x93NUMPY\1\0v\0", mtime=0), "", "is a NumPy .npy file"),
         (b"LASF\0\0\0\0", "", "is a LAS or LAZ file"),
-        (b"CDF\1\0\0\0\0", "", "is a classic netCDF file"),
+        (gzip.compress(b"CDF\1\0\0\0\0", mtime=0), "", "is a classic netCDF file"),
     ],
 )
 def test_a_refusal_names_the_cause(juml, tmp_path, content, names, says):
