@@ -182,9 +182,11 @@ static juml_status describe(description *self, juml_dataset *samples, juml_colum
 
 juml_status juml_describe_columns(juml_dataset *samples, juml_column_statistics *columns)
 {
+    if (!samples)
+        return juml_null_argument(__func__);
+    const juml_phase previous = juml_context_enter(samples->context, JUML_PHASE_COMPUTE);
     description self = {0};
-    const juml_status status =
-        samples && columns ? describe(&self, samples, columns) : juml_null_argument(__func__);
+    const juml_status status = columns ? describe(&self, samples, columns) : juml_null_argument(__func__);
     juml_dataset_destroy(self.patched);
     juml_dataset_destroy(self.asked);
     free(self.batches);
@@ -193,5 +195,6 @@ juml_status juml_describe_columns(juml_dataset *samples, juml_column_statistics 
     free(self.stand_ins);
     juml_limbs_destroy(&self.values);
     juml_limbs_destroy(&self.squares);
-    return juml_context_agree(juml_dataset_context(samples), status);
+    juml_context_enter(samples->context, previous);
+    return juml_context_agree(samples->context, status);
 }

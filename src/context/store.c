@@ -74,23 +74,36 @@ bool juml_store_has_scratch(const juml_context *context, double bytes)
     return access(folder, W_OK) == 0 && 2 * bytes * context->host.ranks <= free_bytes(folder);
 }
 
-/* Returns an errno. The space is set aside at once, since a mapping has no way to report a full disk. */
-static int map_scratch(const char *folder, double bytes, void **host)
+/* A mapping has no way to report a full disk, so the space is set aside at once. */
+int juml_store_open_scratch(double bytes)
 {
+    const char *folder = scratch_folder();
     char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/juml-scratch-XXXXXX", folder) >= PATH_MAX)
-        return ENAMETOOLONG;
-    const int file = mkostemp(path, O_CLOEXEC);
+    errno = ENAMETOOLONG;
+    const int file = snprintf(path, sizeof path, "%s/juml-scratch-XXXXXX", folder) < PATH_MAX
+                         ? mkostemp(path, O_CLOEXEC)
+                         : -1;
     if (file < 0)
-        return errno;
+        return -1;
     unlink(path);
     int error = bytes > free_bytes(folder) ? ENOSPC : EINTR;
     while (error == EINTR)
         error = posix_fallocate(file, 0, (off_t)bytes);
-    if (!error) {
-        *host = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-        error = *host == MAP_FAILED ? errno : 0;
-    }
+    if (!error)
+        return file;
+    close(file);
+    errno = error;
+    return -1;
+}
+
+/* Returns an errno. */
+static int map_scratch(double bytes, void **host)
+{
+    const int file = juml_store_open_scratch(bytes);
+    if (file < 0)
+        return errno;
+    *host = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    const int error = *host == MAP_FAILED ? errno : 0;
     close(file);
     return error;
 }
@@ -115,7 +128,7 @@ juml_status juml_array_create(juml_context *context, int64_t rows, int64_t row_s
         return JUML_OK;
     }
     const char *folder = scratch_folder();
-    const int error = juml_fault_strikes(JUML_FAULT_ALLOCATION) ? ENOMEM : map_scratch(folder, bytes, &host);
+    const int error = juml_fault_strikes(JUML_FAULT_ALLOCATION) ? ENOMEM : map_scratch(bytes, &host);
     if (error)
         return juml_fail(
             JUML_ERROR_MEMORY,

@@ -24,6 +24,9 @@ int64_t juml_store_step(const juml_context *context);
 bool juml_store_claim(juml_context *context, double bytes);
 void juml_store_unclaim(juml_context *context, int64_t bytes);
 
+/* A nameless scratch file with the space set aside, for the caller to close; or -1, with errno set. */
+int juml_store_open_scratch(double bytes);
+
 /* A zeroed array. Messages call it `what`. */
 juml_status juml_array_create(juml_context *context, int64_t rows, int64_t row_size, const char *what,
                               juml_array *array);

@@ -273,7 +273,8 @@ static juml_status read_joined(const juml_source *whole, int64_t first, int64_t 
     int64_t top = 0;
     int64_t left = 0;
     for (int64_t i = 0; i < self->count; i++) {
-        const juml_source *part = self->parts[i];
+        juml_source *part = self->parts[i];
+        part->read_end = juml_min(juml_max(whole->read_end, first + rows) - top, part->schema.rows);
         const int64_t begin = juml_max(first, top);
         const int64_t count = juml_max(0, juml_min(first + rows, top + part->schema.rows) - begin);
         const int64_t cell = (begin - first) * whole->schema.columns + left;
@@ -284,6 +285,7 @@ static juml_status read_joined(const juml_source *whole, int64_t first, int64_t 
             JUML_TRY(read_part(whole, part, from, count, place));
         else
             JUML_TRY(read_through(whole, part, from, count, place));
+        part->read_end = 0;
         if (self->direction == JUML_JOIN_ROWS)
             top += part->schema.rows;
         else

@@ -76,14 +76,18 @@ juml_status juml_source_read(const juml_source *source, int64_t first, int64_t r
 /* --- Whole shares --- */
 
 /* Reads the share of `to` into `values`: at once, or into a scratch file in steps. */
-static juml_status read_share(const juml_source *from, const juml_source *to, juml_array *values)
+static juml_status read_share(juml_source *from, const juml_source *to, juml_array *values)
 {
     const int64_t rows = juml_source_held(to), size = juml_source_row_size(to);
     JUML_TRY(juml_array_create(to->context, rows, size, to->name, values));
     const bool in_steps = values->place == JUML_IN_SCRATCH || from->access == JUML_OWN_ROWS;
-    const int64_t step = in_steps ? juml_divide_up(juml_store_step(to->context), size) : juml_max(rows, 1);
+    const int64_t step =
+        in_steps
+            ? juml_divide_up((from->access == JUML_OWN_ROWS ? 1 : 2) * juml_store_step(to->context), size)
+            : juml_max(rows, 1);
     int64_t steps = juml_max(juml_divide_up(rows, step), 1);
     JUML_TRY(juml_comm_allreduce(&to->context->comm, &steps, 1, MPI_INT64_T, MPI_MAX));
+    from->read_end = juml_source_first(to) + rows;
     for (int64_t row = 0; steps > 0; steps--) {
         const int64_t now = juml_min(step, rows - row);
         JUML_TRY(juml_array_page_in(values, row * size, now * size, true));
@@ -95,10 +99,11 @@ static juml_status read_share(const juml_source *from, const juml_source *to, ju
 }
 
 /* The ranks end up all resident, or all as they were. */
-static juml_status make_resident(const juml_source *from, juml_source *to)
+static juml_status make_resident(juml_source *from, juml_source *to)
 {
     juml_array values = {0};
     const juml_status status = juml_comm_agree(&to->context->comm, read_share(from, to, &values));
+    from->read_end = 0;
     if (status != JUML_OK) {
         juml_array_destroy(to->context, &values);
         return status;

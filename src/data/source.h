@@ -55,8 +55,9 @@ struct juml_source {
     const juml_reader *reader; /* closed with the source, or once it is resident */
     void *state;
     juml_access access;
-    bool is_costly; /* reading it again takes much longer than reading a plain copy would */
-    bool is_part;   /* another source calls its reader, which must therefore stay */
+    bool is_costly;   /* reading it again takes much longer than reading a plain copy would */
+    int64_t read_end; /* a reading in steps will go on to this row; 0 if there is none */
+    bool is_part;     /* another source calls its reader, which must therefore stay */
 
     int64_t *offsets; /* rank r has rows offsets[r] to offsets[r + 1]; NULL while lazy */
     bool is_resident;

@@ -24,16 +24,10 @@ typedef struct reading {
     int turned_axis; /* a feature axis that runs fastest in the matrix but not in the file; or -1 */
     int64_t tile[JUML_MAX_AXES];
     int64_t first_cell;
-    char *out;
+    char *out; /* NULL if the tiles are only shown */
     char *buffer;
     int64_t buffer_size;
 } reading;
-
-/* The axis in that place of the file's order. */
-static int stored_axis(const juml_layout *layout, int place)
-{
-    return layout->is_reversed ? layout->axes - 1 - place : place;
-}
 
 /* Returns the cells in a row. */
 static int64_t lay_out(reading *self)
@@ -45,7 +39,7 @@ static int64_t lay_out(reading *self)
         if (!juml_is_feature_axis(layout, axis))
             continue;
         if (columns == 1 && layout->shape[axis] > 1 && !self->is_in_order &&
-            axis != stored_axis(layout, layout->axes - 1))
+            axis != juml_stored_axis(layout, layout->axes - 1))
             self->turned_axis = axis;
         self->stride[axis] = columns;
         columns *= layout->shape[axis];
@@ -65,8 +59,9 @@ static int64_t lay_out(reading *self)
 static int64_t cells_after(const reading *self, const int64_t *count, int axis)
 {
     int64_t cells = 1;
-    for (int place = self->layout->axes - 1; place >= 0 && stored_axis(self->layout, place) != axis; place--)
-        cells *= count[stored_axis(self->layout, place)];
+    for (int place = self->layout->axes - 1; place >= 0 && juml_stored_axis(self->layout, place) != axis;
+         place--)
+        cells *= count[juml_stored_axis(self->layout, place)];
     return cells;
 }
 
@@ -88,9 +83,9 @@ static line line_along(const reading *self, const juml_box *tile, int axis)
 /* The file's last axis if it is long enough to repay a call, or else the longest. */
 static line inner_line(const reading *self, const juml_box *tile)
 {
-    int best = stored_axis(self->layout, self->layout->axes - 1);
+    int best = juml_stored_axis(self->layout, self->layout->axes - 1);
     for (int place = self->layout->axes - 2; place >= 0 && tile->count[best] < SHORT_LINE; place--) {
-        const int axis = stored_axis(self->layout, place);
+        const int axis = juml_stored_axis(self->layout, place);
         if (axis != self->turned_axis && tile->count[axis] > tile->count[best])
             best = axis;
     }
@@ -132,16 +127,16 @@ static juml_status read_tile(reading *self, const juml_box *tile)
     for (int axis = 0; axis < layout->axes; axis++) {
         corner += tile->start[axis] * self->stride[axis];
         span += (tile->count[axis] - 1) * self->stride[axis];
-        stored.start[stored_axis(layout, axis)] = tile->start[axis];
-        stored.count[stored_axis(layout, axis)] = tile->count[axis];
+        stored.start[juml_stored_axis(layout, axis)] = tile->start[axis];
+        stored.count[juml_stored_axis(layout, axis)] = tile->count[axis];
     }
-    char *place = self->out + corner * layout->cell_size;
     const int64_t cells = cells_after(self, tile->count, -1);
-    if (self->is_in_order && span == cells)
-        return self->read(self->user, &stored, place);
+    if (self->out && self->is_in_order && span == cells)
+        return self->read(self->user, &stored, self->out + corner * layout->cell_size);
     JUML_TRY(juml_reserve(&self->buffer, &self->buffer_size, cells * layout->cell_size, 1));
     JUML_TRY(self->read(self->user, &stored, self->buffer));
-    scatter(self, tile, inner_line(self, tile), 0, self->buffer, place);
+    if (self->out)
+        scatter(self, tile, inner_line(self, tile), 0, self->buffer, self->out + corner * layout->cell_size);
     return JUML_OK;
 }
 
@@ -192,7 +187,7 @@ static void size_tiles(reading *self)
     const juml_layout *layout = self->layout;
     for (int axis = 0; axis < JUML_MAX_AXES; axis++)
         self->tile[axis] = juml_max(layout->chunk[axis], 1);
-    const int last = stored_axis(layout, layout->axes - 1);
+    const int last = juml_stored_axis(layout, layout->axes - 1);
     if (self->tile[last] < juml_min(layout->shape[last], SHORT_LINE) &&
         cells_after(self, self->tile, -1) >= LARGE_CHUNK)
         return;
@@ -203,7 +198,8 @@ static void size_tiles(reading *self)
         room =
             grow_tile(self, self->turned_axis, juml_min(layout->shape[self->turned_axis], TURN_BLOCK), room);
     for (int place = layout->axes - 1; place >= 0; place--)
-        room = grow_tile(self, stored_axis(layout, place), layout->shape[stored_axis(layout, place)], room);
+        room = grow_tile(self, juml_stored_axis(layout, place),
+                         layout->shape[juml_stored_axis(layout, place)], room);
 }
 
 juml_status juml_layout_read(const juml_layout *layout, int64_t first, int64_t rows, juml_box_reader *read,
@@ -225,6 +221,16 @@ juml_status juml_layout_read(const juml_layout *layout, int64_t first, int64_t r
         status = read_box(&self, next, 0);
         cell += cells_after(&self, next.count, -1);
     }
+    free(self.buffer);
+    return status;
+}
+
+juml_status juml_layout_visit(const juml_layout *layout, const juml_box *part, juml_box_reader *read,
+                              void *user)
+{
+    reading self = {.layout = layout, .read = read, .user = user, .turned_axis = -1};
+    size_tiles(&self);
+    const juml_status status = read_box(&self, *part, 0);
     free(self.buffer);
     return status;
 }

@@ -64,6 +64,14 @@ juml_status juml_layout_choose(juml_layout *layout, const char *name, const char
     return status;
 }
 
+int64_t juml_layout_cells(const juml_layout *layout, bool of_a_row)
+{
+    int64_t cells = 1;
+    for (int axis = 0; axis < layout->axes; axis++)
+        cells *= !of_a_row || juml_is_feature_axis(layout, axis) ? layout->shape[axis] : 1;
+    return cells;
+}
+
 void juml_layout_count(const juml_layout *layout, juml_schema *schema)
 {
     schema->rows = schema->columns = 1;

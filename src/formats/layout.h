@@ -38,11 +38,20 @@ juml_status juml_layout_check(const juml_layout *layout, const char *name);
 juml_status juml_layout_choose(juml_layout *layout, const char *name, const char *choice,
                                const juml_names *names);
 
+/* The cells of one row, or of the whole array. */
+int64_t juml_layout_cells(const juml_layout *layout, bool of_a_row);
+
 /* Sets the rows, the columns and the grid. */
 void juml_layout_count(const juml_layout *layout, juml_schema *schema);
 
 /* Whether the array has the cells in the order of the matrix. */
 bool juml_layout_is_in_order(const juml_layout *layout);
+
+/* The place in the file's order of an axis, and the axis in a place. */
+static inline int juml_stored_axis(const juml_layout *layout, int axis)
+{
+    return layout->is_reversed ? layout->axes - 1 - axis : axis;
+}
 
 /* --- boxes.c --- */
 
@@ -52,5 +61,35 @@ typedef juml_status juml_box_reader(void *user, const juml_box *box, void *cells
 /* Reads rows of the matrix as a few boxes, each in tiles of whole chunks. */
 juml_status juml_layout_read(const juml_layout *layout, int64_t first, int64_t rows, juml_box_reader *read,
                              void *user, void *out);
+
+/* Shows `read` a box in such tiles, with room for the cells of each. `part` has the user's order of axes. */
+juml_status juml_layout_visit(const juml_layout *layout, const juml_box *part, juml_box_reader *read,
+                              void *user);
+
+/* --- plain.c: an array that lies in one piece of a file --- */
+
+typedef struct juml_plain_array {
+    const juml_layout *layout;
+    juml_box extent; /* the part of the array that it holds, in the file's order of axes */
+    int descriptor;
+    int64_t offset;
+    const char *name;
+} juml_plain_array;
+
+/* A juml_box_reader, whose user is a juml_plain_array. */
+juml_status juml_read_plain_box(void *array, const juml_box *box, void *cells);
+
+/* A chunk may reach over many steps of a long reading: one that holds a whole map, say, where the features
+ * are time steps. So that each is decoded only once, such a band of chunks is first copied to a scratch file.
+ * Zeroed, a stage is empty. */
+typedef struct juml_stage {
+    juml_plain_array copy;
+    int64_t first, end; /* the rows that it holds */
+} juml_stage;
+
+/* juml_layout_read() by way of a stage, where the source's read_end makes that pay. */
+juml_status juml_stage_read(juml_stage *stage, const juml_source *source, const juml_layout *layout,
+                            int64_t first, int64_t rows, juml_box_reader *read, void *user, void *out);
+void juml_stage_clear(juml_stage *stage);
 
 #endif

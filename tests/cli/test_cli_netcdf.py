@@ -183,3 +183,13 @@ def test_absurd_headers_are_refused_at_once(juml):
             "x", "f4", [file.createDimension(name, 10**8).name for name in "ab"], chunksizes=(9, 9)
         )
     refused(juml, "info", "in.nc", says="the limit is 2^44", timeout=10)
+
+
+@pytest.mark.parametrize(("chunks", "flags"), [((1, 30, 40), ["--feature-axis", "time"]), ((5, 7, 9), [])])
+def test_chunks_that_reach_over_many_steps_read_the_same(juml, chunks, flags):
+    values = np.random.default_rng(0).integers(1000, size=(12, 30, 40), dtype="i4")
+    with netCDF4.Dataset("in.nc", "w") as file:
+        for name in "ab":
+            add(file, name, values, ["time", "y", "x"], storage={"zlib": True, "chunksizes": chunks})
+    expected = by_row([*values, *values] if flags else [values, values])
+    assert_same(as_read(juml, "in.nc:a,b", *flags, "--memory", "1K", ranks=2), expected)

@@ -15,11 +15,6 @@ static atomic_int kept_open;
 
 /* --- Opening and closing --- */
 
-static int stored_place(const juml_layout *layout, int axis)
-{
-    return layout->is_reversed ? layout->axes - 1 - axis : axis;
-}
-
 static bool find_shape(hid_t dataset, juml_layout *layout)
 {
     JUML_SCOPED_ID space = H5Dget_space(dataset);
@@ -29,8 +24,8 @@ static bool find_shape(hid_t dataset, juml_layout *layout)
     layout->is_reversed = H5Aexists(dataset, "MATLAB_class") > 0;
     H5Pget_chunk(creation, H5S_MAX_RANK, chunk);
     for (int axis = 0; axis < layout->axes; axis++) {
-        layout->shape[axis] = (int64_t)shape[stored_place(layout, axis)];
-        layout->chunk[axis] = (int64_t)chunk[stored_place(layout, axis)];
+        layout->shape[axis] = (int64_t)shape[juml_stored_axis(layout, axis)];
+        layout->chunk[axis] = (int64_t)chunk[juml_stored_axis(layout, axis)];
     }
     return layout->axes >= 0;
 }
@@ -65,6 +60,7 @@ void juml_hdf5_array_clear(juml_hdf5_array *array)
     if (!array->context)
         return;
     close_file(array);
+    juml_stage_clear(&array->stage);
     juml_hdf5_close(&array->memory_type);
     free(array->name);
     free(array->stamp.path);
@@ -90,19 +86,11 @@ int64_t juml_hdf5_locate(hid_t dataset, hid_t memory_type, int64_t cells)
     return is_plain ? (int64_t)address : -1;
 }
 
-static int64_t count_cells(const juml_layout *layout, bool of_a_row)
-{
-    int64_t cells = 1;
-    for (int axis = 0; axis < layout->axes; axis++)
-        cells *= !of_a_row || juml_is_feature_axis(layout, axis) ? layout->shape[axis] : 1;
-    return cells;
-}
-
 juml_status juml_hdf5_array_rest(juml_hdf5_array *array)
 {
     char path[PATH_MAX] = ""; /* a link may have led to another file */
     array->plain_offset =
-        juml_hdf5_locate(array->dataset, array->memory_type, count_cells(&array->layout, false));
+        juml_hdf5_locate(array->dataset, array->memory_type, juml_layout_cells(&array->layout, false));
     const bool is_plain = array->plain_offset >= 0 && juml_layout_is_in_order(&array->layout) &&
                           H5Fget_name(array->dataset, path, sizeof path) > 0;
     close_file(array);
@@ -171,20 +159,24 @@ juml_status juml_hdf5_read_rows(juml_hdf5_array *array, int64_t first, int64_t r
 {
     if (rows == 0)
         return JUML_OK;
-    const int64_t row_cells = count_cells(&array->layout, true),
+    const int64_t row_cells = juml_layout_cells(&array->layout, true),
                   row_size = row_cells * array->layout.cell_size;
     if (array->plain.path)
         return juml_stamp_read(&array->plain, array->title, array->context->threads,
                                array->plain_offset + first * row_size, rows * row_size, out);
     JUML_HDF5_QUIETLY;
     const bool was_open = array->file >= 0 && array->cache_bytes == 0; /* and has not been put to rest */
-    juml_status status =
-        array->file >= 0 ? JUML_OK : reopen_file(array, first > 0 && first == array->read_to);
+    juml_status status = array->file >= 0 ? JUML_OK
+                                          : reopen_file(array, first > 0 && first == array->read_to &&
+                                                                   !array->stage.copy.layout);
     array->read_to = first + rows;
     if (status == JUML_OK)
-        status = juml_layout_read(&array->layout, first, rows, read_hyperslab, array, out);
+        status = array->source && array->cache_bytes == 0
+                     ? juml_stage_read(&array->stage, array->source, &array->layout, first, rows,
+                                       read_hyperslab, array, out)
+                     : juml_layout_read(&array->layout, first, rows, read_hyperslab, array, out);
     const bool has_more =
-        status == JUML_OK && array->read_to * row_cells < count_cells(&array->layout, false);
+        status == JUML_OK && array->read_to * row_cells < juml_layout_cells(&array->layout, false);
     if (!was_open && !(has_more && array->cache_bytes > 0))
         close_file(array);
     return status;

@@ -21,8 +21,10 @@ typedef struct juml_hdf5_array {
 
     juml_stamp plain; /* the file in which its cells lie just as they will in memory; or zeros */
     int64_t plain_offset;
-    int64_t read_to;     /* the row after those last read, or 0 */
-    int64_t cache_bytes; /* while it is open with a cache */
+    int64_t read_to;           /* the row after those last read, or 0 */
+    int64_t cache_bytes;       /* while it is open with a cache */
+    const juml_source *source; /* of which it has the numbers; or NULL */
+    juml_stage stage;
 } juml_hdf5_array;
 
 /* Opens a dataset of an open file, and finds its shape. juml_hdf5_array_clear() must follow, whatever this

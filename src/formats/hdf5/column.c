@@ -186,6 +186,7 @@ static juml_status describe(const juml_hdf5_opening *job, const char *name, cons
         JUML_TRY(juml_hdf5_find_fills(array->dataset, source, &self->fills));
     if (job->options->as_labels && has_names(stored))
         return juml_hdf5_load_text(source, H5I_INVALID_HID, stored);
+    array->source = source;
     source->is_costly =
         item->member || !juml_layout_is_in_order(&array->layout) || juml_hdf5_is_filtered(array->dataset);
     if (self->mask.context)

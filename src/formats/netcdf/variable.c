@@ -18,6 +18,7 @@ typedef struct reader {
     juml_netcdf_variable variable; /* its identifiers hold while the file is open */
     juml_layout layout;
     juml_packing packing;
+    juml_stage stage;
     int64_t plain_offset; /* where its cells lie just as they will in memory; or -1 */
 
     int64_t text_rows; /* the last step of a column of text */
@@ -49,7 +50,7 @@ static juml_status read_through_library(reader *self, int64_t first, int64_t row
     JUML_TRY(juml_netcdf_open(self->stamp.path, title, &file));
     if (!juml_netcdf_find(file, self->name, &self->variable))
         return juml_stamp_broken(title);
-    return juml_layout_read(&self->layout, first, rows, read_box, self, out);
+    return juml_stage_read(&self->stage, self->source, &self->layout, first, rows, read_box, self, out);
 }
 
 static juml_status read_numbers(const juml_source *source, int64_t first, int64_t rows, void *out)
@@ -139,6 +140,7 @@ static void close_reader(void *state)
 {
     reader *self = state;
     forget_step(self);
+    juml_stage_clear(&self->stage);
     free(self->stamp.path);
     free(self->name);
     free(self);
@@ -233,7 +235,7 @@ static juml_status describe(reader *self, const juml_netcdf_opening *job, juml_s
     JUML_TRY(name_columns(self, &source->schema));
     JUML_TRY(juml_netcdf_find_frame(&self->variable, &self->layout, self->stamp.path, self->name, source));
     JUML_TRY(consult_hdf5(self, job->path));
-    source->is_costly = self->layout.chunk[0] > 0 || !juml_layout_is_in_order(&self->layout);
+    source->is_costly = self->plain_offset < 0 || self->packing.is_packed;
     return is_text(&self->variable) ? load_text(source) : JUML_OK;
 }
 

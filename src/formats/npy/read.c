@@ -3,6 +3,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "context/threads.h"
 #include "formats/npy/header.h"
 #include "formats/stamp.h"
 
@@ -11,47 +12,18 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { TEXT_STEP_BYTES = 1 << 20 };
+enum { TEXT_STEP_BYTES = 1 << 20, LEAST_PER_THREAD = 1 << 20 };
 
 typedef struct reader {
     const juml_source *source;
     juml_stamp stamp;
     juml_npy_header header;
-    int descriptor; /* during a read of boxes */
 
     char *cells, *spelt; /* the last step of a column of text */
     const char **texts;
 } reader;
 
 /* --- Cells as they are stored --- */
-
-/* A box lies in runs, each as long as its innermost axes are whole. */
-static juml_status read_box(void *user, const juml_box *box, void *cells)
-{
-    const reader *self = user;
-    const juml_layout *layout = &self->header.layout;
-    int64_t stride[JUML_MAX_AXES], run = layout->cell_size, runs = 1, corner = self->header.size, size = run;
-    int outer_axes = layout->axes;
-    for (int axis = layout->axes - 1; axis >= 0; axis--) {
-        stride[axis] = size;
-        corner += box->start[axis] * size;
-        if (run == size) {
-            run *= box->count[axis];
-            outer_axes = axis;
-        } else {
-            runs *= box->count[axis];
-        }
-        size *= layout->shape[layout->is_reversed ? layout->axes - 1 - axis : axis];
-    }
-    for (int64_t i = 0; i < runs; i++) {
-        int64_t offset = corner;
-        for (int64_t axis = outer_axes - 1, rest = i; axis >= 0; rest /= box->count[axis--])
-            offset += rest % box->count[axis] * stride[axis];
-        JUML_TRY(
-            juml_read_bytes(self->descriptor, self->source->name, 1, offset, run, (char *)cells + i * run));
-    }
-    return JUML_OK;
-}
 
 #define SWAP(bits)                             \
     for (int64_t i = 0; i < bytes / size; i++) \
@@ -67,19 +39,42 @@ static void swap_bytes(void *cells, int64_t bytes, int64_t size)
         SWAP(64);
 }
 
-static juml_status read_cells(reader *self, int64_t first, int64_t rows, void *out)
+typedef struct reading {
+    const juml_npy_header *header;
+    juml_plain_array array;
+    int64_t first, row_size;
+    char *out;
+} reading;
+
+static juml_status read_part(void *user, int thread, const juml_tile *part)
+{
+    (void)thread;
+    reading *self = user;
+    const juml_npy_header *header = self->header;
+    char *out = self->out + (part->first - self->first) * self->row_size;
+    JUML_TRY(
+        juml_layout_read(&header->layout, part->first, part->rows, juml_read_plain_box, &self->array, out));
+    if (header->is_swapped && header->kind != 'S')
+        swap_bytes(out, part->rows * self->row_size, header->kind == 'U' ? 4 : header->layout.cell_size);
+    return JUML_OK;
+}
+
+static juml_status read_cells(const reader *self, int64_t first, int64_t rows, void *out)
 {
     const juml_source *source = self->source;
-    const juml_npy_header *header = &self->header;
-    const int64_t row_size = source->schema.columns * header->layout.cell_size;
-    JUML_TRY(juml_stamp_open(&self->stamp, source->name, &self->descriptor));
-    const juml_status status = juml_layout_is_in_order(&header->layout)
-                                   ? juml_read_bytes(self->descriptor, source->name, source->context->threads,
-                                                     header->size + first * row_size, rows * row_size, out)
-                                   : juml_layout_read(&header->layout, first, rows, read_box, self, out);
-    close(self->descriptor);
-    if (header->is_swapped && header->kind != 'S')
-        swap_bytes(out, rows * row_size, header->kind == 'U' ? 4 : header->layout.cell_size);
+    const juml_layout *layout = &self->header.layout;
+    reading job = {.header = &self->header,
+                   .array = {.layout = layout, .offset = self->header.size, .name = source->name},
+                   .first = first,
+                   .row_size = source->schema.columns * layout->cell_size,
+                   .out = out};
+    for (int axis = 0; axis < layout->axes; axis++)
+        job.array.extent.count[juml_stored_axis(layout, axis)] = layout->shape[axis];
+    JUML_TRY(juml_stamp_open(&self->stamp, source->name, &job.array.descriptor));
+    const juml_status status =
+        juml_share_tile(source->context, &(juml_tile){.first = first, .rows = rows},
+                        juml_divide_up(LEAST_PER_THREAD, job.row_size), read_part, &job);
+    close(job.array.descriptor);
     return status;
 }
 
@@ -200,7 +195,7 @@ static juml_status open_array(juml_context *context, const char *path, const jum
     JUML_TRY(juml_layout_choose(&self->header.layout, path, options->feature_axis, NULL));
     juml_layout_count(&self->header.layout, &source->schema);
     source->schema.type = self->header.type;
-    source->is_costly = !juml_layout_is_in_order(&self->header.layout) && self->header.layout.axes > 2;
+    source->is_costly = !juml_layout_is_in_order(&self->header.layout);
     JUML_TRY(juml_source_check(source));
     return self->header.kind == 'S' || self->header.kind == 'U' ? load_text(source) : JUML_OK;
 }

@@ -2,12 +2,13 @@
 #ifndef JUML_FORMATS_RASTER_BANDS_H
 #define JUML_FORMATS_RASTER_BANDS_H
 
+#include "formats/layout.h"
 #include "formats/raster/library.h"
 #include "formats/stamp.h"
 
 typedef struct juml_bands {
     juml_stamp stamp;
-    int width, height, block_lines;
+    juml_layout layout; /* of whole pixels, with the blocks as chunks */
     int count;
     int *numbers;     /* from 1 */
     juml_type stored; /* holds the values of all */

@@ -248,15 +248,19 @@ static juml_status describe(GDALDatasetH raster, const char *path, juml_source *
     juml_bands *self = source->state;
     juml_schema *schema = &source->schema;
     schema->axes = 2;
-    schema->shape[0] = self->height = juml_gdal.GDALGetRasterYSize(raster);
-    schema->shape[1] = self->width = juml_gdal.GDALGetRasterXSize(raster);
+    schema->shape[0] = juml_gdal.GDALGetRasterYSize(raster);
+    schema->shape[1] = juml_gdal.GDALGetRasterXSize(raster);
     schema->rows = schema->shape[0] * schema->shape[1];
     schema->columns = self->count;
-    juml_gdal.GDALGetBlockSize(band_at(raster, self->numbers[0]), &(int){0}, &self->block_lines);
-    self->block_lines = self->block_lines > 0 ? self->block_lines : 1;
     source->is_costly = true;
     JUML_TRY(find_types(raster, path, source));
     find_fill(raster, source);
+    int block_width = 0, block_height = 0;
+    juml_gdal.GDALGetBlockSize(band_at(raster, self->numbers[0]), &block_width, &block_height);
+    self->layout = (juml_layout){.axes = 2,
+                                 .shape = {schema->shape[0], schema->shape[1]},
+                                 .chunk = {block_height > 0 ? block_height : 1, block_width},
+                                 .cell_size = juml_source_row_size(source)};
     warn_of_scale(raster, source);
     return find_frame(raster, source);
 }
