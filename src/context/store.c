@@ -137,6 +137,7 @@ juml_status juml_array_create(juml_context *context, int64_t rows, int64_t row_s
             what, juml_spell_bytes(bytes).text, context->comm.rank,
             juml_spell_bytes((double)context->memory).text, folder, strerror(error));
     *array = (juml_array){.host = host, .bytes = rows * row_size, .place = JUML_IN_SCRATCH};
+    (void)madvise(host, (size_t)array->bytes, MADV_SEQUENTIAL); /* so that the kernel reads ahead */
     return JUML_OK;
 }
 
@@ -172,7 +173,6 @@ juml_status juml_array_page_in(const juml_array *array, int64_t offset, int64_t 
                          "the disk of the scratch files in %s has failed or is full; set JUML_SCRATCH to "
                          "another folder",
                          scratch_folder());
-    advise(array, offset + bytes, offset + 2 * bytes, MADV_WILLNEED);
     return JUML_OK;
 }
 

@@ -37,7 +37,7 @@ juml_array juml_array_adopt(juml_context *context, void *host, int64_t bytes);
 /* Drops the mirror too, and leaves the array zeroed. */
 void juml_array_destroy(juml_context *context, juml_array *array);
 
-/* These do nothing to an array in memory. Paging in also asks for as many bytes again to be read ahead. */
+/* These do nothing to an array in memory. */
 juml_status juml_array_page_in(const juml_array *array, int64_t offset, int64_t bytes, bool to_write);
 void juml_array_page_out(const juml_array *array, int64_t offset, int64_t bytes);
 

@@ -137,6 +137,24 @@ JUML_TEST_F(scope, a_failure_on_one_rank_while_streaming_is_everyones)
     }
 }
 
+/* What is costly and has no room in a scratch file is always read on another thread. */
+JUML_TEST_F(scope, reading_ahead_changes_nothing_and_passes_failures_on)
+{
+    make_file(self, ROWS * (int64_t)juml_context_ranks(context));
+    const uint64_t expected =
+        juml_estimator_digest(fitted(ESTIMATOR("standard_scaler"), opened(self, "samples"), NULL));
+    juml_dataset *samples = opened(self, "samples");
+    samples->source->is_costly = true;
+    juml_assert_ok(juml_context_set_memory(context, (context->held + (int64_t)3 * ROWS) / 3 * 4));
+    assert_int_equal(setenv("JUML_SCRATCH", juml_test_path("absent"), 1), 0);
+    juml_estimator *scaler = fitted(ESTIMATOR("standard_scaler"), samples, NULL);
+    assert_false(samples->source->is_resident);
+    assert_int_equal(juml_estimator_digest(scaler), expected);
+    juml_inject_fault(JUML_FAULT_READ, juml_context_rank(context) == 0 ? 3 : 0);
+    juml_assert_fails(juml_fit(scaler, samples, NULL), JUML_ERROR_FILE, "a test asked for this failure");
+    assert_int_equal(unsetenv("JUML_SCRATCH"), 0);
+}
+
 JUML_TEST_F(scope, what_cannot_stream_refuses_before_it_reads)
 {
     make_file(self, ROWS);
