@@ -82,10 +82,11 @@ def print_growth(small: float, large: float) -> None:
 
 
 def print_streaming(outcome: streaming.Outcome) -> None:
+    streamed, in_memory = outcome.streamed, outcome.in_memory
     print(
-        f"{streaming.NAME}, {outcome.workload}: {outcome.slowdown:.2f} times as long as in memory without pruning "
-        f"({outcome.streamed.seconds:.2f} s, {outcome.in_memory.seconds:.2f} s), target {streaming.MOST_SLOWDOWN}; "
-        f"peak {outcome.streamed.peak_bytes / MB:.0f} MB under a limit of {outcome.limit / MB:.0f} MB: {outcome.verdict}"
+        f"{streaming.NAME}, {outcome.workload}: {outcome.slowdown:.2f} times as long as in memory without "
+        f"pruning ({streamed.seconds:.2f} s, {in_memory.seconds:.2f} s), target {streaming.MOST_SLOWDOWN}; "
+        f"peak {streamed.peak_bytes / MB:.0f} MB, limit {outcome.limit / MB:.0f} MB: {outcome.verdict}"
     )
 
 

@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
@@ -55,30 +56,29 @@ def written_at(name):
     return os.stat(name).st_mtime_ns if os.path.exists(name) else None
 
 
+def watch_for(moment):
+    """A test of whether the next run has got that far."""
+    before, drafts = written_at("fit.ckpt"), set(Path().glob("*.part"))
+    return {
+        "step": lambda: written_at("fit.ckpt") != before,
+        "draft": lambda: written_at("fit.ckpt") != before and set(Path().glob("*.part")) - drafts,
+        "output": lambda: (written_at("fit.ckpt") != before and any(Path().glob("out.h5*"))),
+        "model": lambda: os.path.exists("out.h5"),
+    }[moment]
+
+
 def test_a_fit_that_is_killed_at_random_ends_with_the_same_bytes(juml):
     digest = juml(*FIT, "--model", "whole.juml", "--output", "whole.h5", "--json").json["digest"]
     chance, kills = random.Random(1), 0
     for moment in ["step", "step", "draft", "step", "output", "model"]:
-        before = written_at("fit.ckpt")
-        reached = {
-            "step": lambda before=before: written_at("fit.ckpt") != before,
-            "draft": lambda drafts=set(Path().glob("*.part")), before=before: (
-                written_at("fit.ckpt") != before and set(Path().glob("*.part")) - drafts
-            ),
-            "output": lambda: (
-                written_at("fit.ckpt") != before and any(Path().glob("out.h5.*")) or os.path.exists("out.h5")
-            ),
-            "model": lambda: os.path.exists("out.h5"),
-        }[moment]
+        reached = watch_for(moment)
         with juml.start(
             *FIT, *SAVING, "--checkpoint-every", 0, *OUTPUTS, ranks=chance.choice([2, 3, 4])
         ) as job:
             wait_until(reached, job)
             time.sleep(chance.uniform(0, 0.004) if moment == "step" else 0)
-            try:
+            with suppress(IndexError, OSError):  # it may have been quicker
                 os.kill(chance.choice(ranks_of(job)), signal.SIGKILL)
-            except (IndexError, OSError):
-                pass  # it was quicker
             kills += job.wait(timeout=60) != 0
         for name, whole in ("m.juml", "whole.juml"), ("out.h5", "whole.h5"):
             assert not os.path.exists(name) or Path(name).read_bytes() == Path(whole).read_bytes()

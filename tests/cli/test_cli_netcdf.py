@@ -193,3 +193,12 @@ def test_chunks_that_reach_over_many_steps_read_the_same(juml, chunks, flags):
             add(file, name, values, ["time", "y", "x"], storage={"zlib": True, "chunksizes": chunks})
     expected = by_row([*values, *values] if flags else [values, values])
     assert_same(as_read(juml, "in.nc:a,b", *flags, "--memory", "1K", ranks=2), expected)
+
+
+def test_sorted_rows_lose_their_coordinates(juml):
+    climate("in.nc")
+    juml("sort", "in.nc:area", "--output", "sorted.nc")
+    with xr.open_dataset("sorted.nc") as result:
+        assert not {"lat", "lon"} & set(result.variables)
+        (values,) = result.data_vars.values()
+        assert np.array_equal(values, np.sort(oracle("in.nc", "area"), axis=None))

@@ -80,7 +80,9 @@ def test_a_class_map_is_georeferenced_and_coloured(juml, scene):
     assert "3: {lost} of {rows}".format(**lost[2]) in fit.stderr
 
     outputs = ["--output", "map.tif", "--probabilities", "chances.tif", "--picture", "map.png", "--force"]
+    Path("map.tif.ovr").write_text("the overviews of an earlier map")
     juml("predict", "m.juml", "scene.tif", *outputs)
+    assert sorted(map(str, Path().glob("map.tif*"))) == ["map.tif"]
     alone = [Path(name).read_bytes() for name in outputs[1::2]]
     juml("predict", "m.juml", "scene.tif", *outputs, "--memory", "2K", ranks=3)
     assert alone == [Path(name).read_bytes() for name in outputs[1::2]]

@@ -81,7 +81,8 @@ static juml_status create_result(part *of)
     const juml_source *like = of->rows.source;
     juml_schema schema = like->schema;
     schema.rows = of->screened->used_rows;
-    schema.axes = 0;
+    schema.axes = 0; /* Sorted rows no longer lie where the input's did. */
+    schema.frame = NULL;
     return juml_source_create_as(like->context, like->name, &schema, &of->result);
 }
 

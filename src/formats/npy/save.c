@@ -106,7 +106,7 @@ static juml_status write_array(writer *self, const char *path, bool by_column)
     const juml_schema *schema = &self->source->schema;
     juml_npy_header *header = &self->header;
     JUML_TRY(juml_draft_begin(&self->source->context->comm, path, &self->draft));
-    header->kind = schema->is_text ? 'U' : *juml_type_name(schema->type);
+    header->kind = *(schema->is_text ? "U" : juml_type_name(schema->type));
     header->layout.cell_size = (int64_t)juml_type_size(schema->type);
     if (schema->is_text)
         JUML_TRY(encode_words(self));

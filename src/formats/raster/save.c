@@ -251,6 +251,16 @@ static juml_status write_raster(writer *self, const char *path)
     return status == JUML_OK ? check_written(self) : status;
 }
 
+/* The overviews, statistics or mask of the raster that was replaced would be taken for the new one's. */
+static void remove_side_files(const char *path)
+{
+    static const char *const endings[] = {".ovr", ".aux.xml", ".msk"};
+    char side[PATH_MAX];
+    for (int i = 0; i < JUML_LENGTH(endings); i++)
+        if (snprintf(side, sizeof side, "%s%s", path, endings[i]) < PATH_MAX)
+            (void)remove(side);
+}
+
 juml_status juml_raster_save(juml_source *source, const char *path, const char *name)
 {
     const juml_frame *frame = source->schema.frame;
@@ -262,5 +272,8 @@ juml_status juml_raster_save(juml_source *source, const char *path, const char *
     const juml_status status = write_raster(&self, path);
     free(self.values);
     free(self.labels);
-    return juml_draft_end(&source->context->comm, &self.draft, status);
+    JUML_TRY(juml_draft_end(&source->context->comm, &self.draft, status));
+    if (source->context->comm.rank == 0)
+        remove_side_files(path);
+    return JUML_OK;
 }
