@@ -49,7 +49,8 @@ static void print_parameter(const juml_parameter *parameter)
                                                [JUML_PARAMETER_INT] = "N",
                                                [JUML_PARAMETER_REAL] = "X",
                                                [JUML_PARAMETER_LIST] = "X,Y...|DATA",
-                                               [JUML_PARAMETER_ROWS] = "'X,Y;X,Y...'|DATA"};
+                                               [JUML_PARAMETER_ROWS] = "'X,Y;X,Y...'|DATA",
+                                               [JUML_PARAMETER_SWITCH] = "[true|false]"};
     const char *alias = parameter_alias(parameter);
     const char *words = parameter->words ? parameter->words : "";
     const char *placeholder = placeholders[parameter->type];

@@ -36,10 +36,18 @@ JUML_API juml_status juml_dataset_map(juml_dataset *samples, juml_type type, int
 JUML_API juml_status juml_dataset_rescale(juml_dataset *samples, const double *shift, const double *factor,
                                           juml_dataset **view);
 
+/* The type of the values behind a view, before any rescaling. */
+JUML_API juml_type juml_dataset_stored_type(const juml_dataset *dataset);
+
 /* COLLECTIVE. A copy of just the rows that a view keeps, and one JUML_INT64 column of their numbers. Each row
  * stays on its rank. */
 JUML_API juml_status juml_dataset_compact(juml_dataset *view, juml_dataset **rows);
 JUML_API juml_status juml_dataset_row_numbers(juml_dataset *view, juml_dataset **numbers);
+
+/* --- Memory --- */
+
+/* Refuses to hold more than this rank's memory limit for `what`, of which every rank has a copy. */
+JUML_API juml_status juml_context_afford_whole(const juml_context *context, double bytes, const char *what);
 
 /* --- Reproducible sums --- */
 
@@ -139,6 +147,13 @@ JUML_API void juml_assignment_means(const juml_assignment *assignment, double *m
 /* COLLECTIVE, O(n d). The weighted sum of squared Euclidean distances from the rows to the centres of the
  * last update. The wider type keeps it comparable for any float64 data. */
 JUML_API juml_status juml_assignment_inertia(juml_assignment *assignment, long double *inertia);
+
+/* --- What a network or a forest is asked for --- */
+
+typedef enum juml_outcome {
+    JUML_OUTCOME_VALUES = 0,  /* a JUML_FLOAT64 column for each class or value */
+    JUML_OUTCOME_GREATEST = 1 /* the JUML_INT32 number of the greatest of those, the lowest among equals */
+} juml_outcome;
 
 /* --- Class labels --- */
 

@@ -8,7 +8,12 @@
 typedef struct juml_estimator juml_estimator;
 typedef struct juml_algorithm juml_algorithm;
 
-typedef enum juml_kind { JUML_CLASSIFIER = 0, JUML_CLUSTERER = 1, JUML_TRANSFORMER = 2 } juml_kind;
+typedef enum juml_kind {
+    JUML_CLASSIFIER = 0,
+    JUML_CLUSTERER = 1,
+    JUML_TRANSFORMER = 2,
+    JUML_REGRESSOR = 3
+} juml_kind;
 
 /* The cluster label of a row that was left out. */
 #define JUML_LEFT_OUT (-2)
@@ -19,8 +24,9 @@ typedef enum juml_parameter_type {
     JUML_PARAMETER_WORD = 0, /* nothing but its words */
     JUML_PARAMETER_INT = 1,
     JUML_PARAMETER_REAL = 2,
-    JUML_PARAMETER_LIST = 3, /* numbers; as text, with commas between */
-    JUML_PARAMETER_ROWS = 4  /* points in the units of the samples; as text, lists with semicolons between */
+    JUML_PARAMETER_LIST = 3,  /* numbers; as text, with commas between */
+    JUML_PARAMETER_ROWS = 4,  /* points in the units of the samples; as text, lists with semicolons between */
+    JUML_PARAMETER_SWITCH = 5 /* true or false; as text also yes, no, 1 or 0, in any letter case */
 } juml_parameter_type;
 
 typedef struct juml_parameter {
@@ -63,11 +69,16 @@ JUML_API const char *juml_estimator_get(const juml_estimator *estimator, const c
 
 /* --- Using it. All are COLLECTIVE. A result from samples has a row for each, on the same rank. --- */
 
-/* `labels` are whole numbers, text or one-hot rows, and all but classifiers ignore them. A failure keeps the
- * old model. */
+/* A classifier's `labels` are whole numbers, text or one-hot rows, and a regressor's are numbers. Other kinds
+ * ignore them. A failure keeps the old model. */
 JUML_API juml_status juml_fit(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels);
 
-/* Classes in the form that the fit was given, or clusters as JUML_INT32. */
+/* A warm start: the fit begins from the present model, and keeps its classes and its scaler. Not every
+ * algorithm can. */
+JUML_API juml_status juml_fit_further(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels);
+
+/* Classes in the form that the fit was given, clusters as JUML_INT32, or a regressor's values as
+ * JUML_FLOAT64. */
 JUML_API juml_status juml_predict(const juml_estimator *estimator, juml_dataset *samples,
                                   juml_dataset **labels);
 
@@ -79,7 +90,8 @@ JUML_API juml_status juml_predict_proba(const juml_estimator *estimator, juml_da
 JUML_API juml_status juml_transform(const juml_estimator *estimator, juml_dataset *samples,
                                     juml_dataset **transformed);
 
-/* Higher is better: a classifier's accuracy, or minus the inertia for k-means, which takes no labels. */
+/* Higher is better: a classifier's accuracy, a regressor's R2, or minus the inertia for k-means, which takes
+ * no labels. */
 JUML_API juml_status juml_score(const juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels,
                                 double *score);
 

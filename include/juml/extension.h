@@ -10,16 +10,18 @@
 #include <juml/density.h>
 #include <juml/estimator.h>
 #include <juml/memory.h>
+#include <juml/network.h>
 #include <juml/parallel.h>
 #include <juml/sets.h>
+#include <juml/trees.h>
 
 /* Says how the descriptor and its tables are laid out. Later libraries read earlier layouts. */
 #define JUML_EXTENSION_VERSION 1
 
 /* A parameter's value, within the bounds of its table entry. */
 typedef struct juml_value {
-    int word; /* which of its words it is, or JUML_NO_WORD if it is a value of its type */
-    int64_t integer;
+    int word;        /* which of its words it is, or JUML_NO_WORD if it is a value of its type */
+    int64_t integer; /* a switch is 0 or 1 */
     double real;
     int64_t rows, columns; /* a list is one row */
     double *numbers;
@@ -27,7 +29,8 @@ typedef struct juml_value {
 
 #define JUML_NO_WORD (-1)
 
-/* Declares a fitted array. An axis is "features", "classes" or the name of a whole-number parameter. */
+/* Declares a fitted array. An axis is "features", "classes" or the name of a whole-number parameter. The
+ * first may also be "any": it starts with length 0, and the fit resizes it. */
 typedef struct juml_state_entry {
     const char *name;
     juml_type type; /* JUML_FLOAT64 or JUML_INT64 */
@@ -51,6 +54,17 @@ JUML_API int64_t juml_model_classes(const juml_model *model);
 JUML_API const juml_value *juml_model_parameter(const juml_model *model, int index);
 JUML_API void *juml_model_state(const juml_model *model, int index);
 
+/* The same by name; NULL if the algorithm has no such parameter. */
+JUML_API const juml_value *juml_model_find_parameter(const juml_model *model, const char *name);
+
+/* The length of a state's first axis, and a new one if that axis is "any". New places are zeros. The values
+ * may move. */
+JUML_API int64_t juml_model_length(const juml_model *model, int index);
+JUML_API juml_status juml_model_resize(juml_model *model, int index, int64_t length);
+
+/* For finish(). Replaces a word such as "auto" with the whole number that the fit took it for. */
+JUML_API juml_status juml_model_settle(juml_model *model, int parameter, int64_t value);
+
 /* A fit must give the model each dataset of its table, in any shares. The model takes it over, and destroys
  * any that it replaces. A wrapped buffer is copied after finish(), and must last until release(). */
 JUML_API void juml_model_keep(juml_model *model, int index, juml_dataset *dataset);
@@ -69,6 +83,8 @@ typedef struct juml_fitting {
     int64_t step;          /* the steps taken */
     int64_t max_steps;     /* begin() may set it, for the progress handler */
     bool is_resumed;       /* a checkpoint will follow begin(), which may therefore skip a costly start */
+    juml_dataset *targets; /* a regressor's values for each row; checked */
+    const juml_model *previous; /* for a warm start, of the same features and classes; else NULL */
 } juml_fitting;
 
 /* For begin(). Makes some bytes part of every checkpoint, beside the model's states. They must be the same on
@@ -97,8 +113,8 @@ struct juml_algorithm {
      * a dataset may have any. It may make collective calls. */
     juml_status (*check)(const juml_model *model);
 
-    /* predict() gives one JUML_INT32 column of class or cluster numbers. A classifier's score is its
-     * accuracy. */
+    /* predict() gives one JUML_INT32 column of class or cluster numbers, or a regressor's values. Classifiers
+     * and regressors need no score(). */
     juml_status (*predict)(const juml_model *model, juml_dataset *samples, juml_dataset **numbers);
     juml_status (*predict_proba)(const juml_model *model, juml_dataset *samples,
                                  juml_dataset **probabilities);
@@ -113,6 +129,8 @@ struct juml_algorithm {
     /* Only for an algorithm that cannot stream: the memory that it needs for each row, beside the row itself.
      * Samples that do not fit are then refused before they are read. */
     int64_t (*bytes_per_row)(int64_t features);
+
+    bool warm_starts; /* begin() heeds juml_fitting.previous */
 };
 
 /* Adds an algorithm to this process. The descriptor must live as long. Not thread-safe. */

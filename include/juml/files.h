@@ -49,15 +49,15 @@ JUML_API juml_status juml_file_list(juml_context *context, const char *path, con
 JUML_API juml_status juml_dataset_save(juml_dataset *dataset, const char *path, const char *name);
 
 /* COLLECTIVE. The bytes depend on the fitted model alone. Loading checks the whole file and runs no code from
- * it. It also takes the k-means and naive Bayes models of the original JuML. */
+ * it. It also takes the k-means, naive Bayes and network models of the original JuML. */
 JUML_API juml_status juml_estimator_save(const juml_estimator *estimator, const char *path);
 JUML_API juml_status juml_estimator_load(juml_context *context, const char *path, juml_estimator **estimator);
 
-/* COLLECTIVE. Makes later fits save their progress in `path` every so many seconds, when the progress handler
- * stops them, and after their last step. A fit that finds the file goes on from it, on any ranks, and ends
- * with the same model; it refuses one from other data or parameters. The caller removes the file when the
- * model is safe. A NULL path ends this. Unless they are NULL, `steps` and `is_done` learn what the file holds
- * now. */
+/* COLLECTIVE. Makes later fits and searches save their progress in `path` every so many seconds, when the
+ * progress handler stops them, and after their last step. A fit that finds the file goes on from it, on any
+ * ranks, and ends with the same model; it refuses one from other data or parameters. The caller removes the
+ * file when the model is safe. A NULL path ends this. Unless they are NULL, `steps` and `is_done` learn what
+ * the file holds now. */
 JUML_API juml_status juml_estimator_set_checkpoint(juml_estimator *estimator, const char *path,
                                                    double seconds, int64_t *steps, bool *is_done);
 

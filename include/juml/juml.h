@@ -16,6 +16,7 @@
 #include <juml/estimator.h>
 #include <juml/files.h>
 #include <juml/metrics.h>
+#include <juml/search.h>
 #include <juml/status.h>
 #include <juml/types.h>
 

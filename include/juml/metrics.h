@@ -2,7 +2,7 @@
 #ifndef JUML_METRICS_H
 #define JUML_METRICS_H
 
-#include <juml/dataset.h>
+#include <juml/estimator.h>
 
 typedef struct juml_confusion juml_confusion;
 
@@ -20,6 +20,38 @@ JUML_API double juml_confusion_accuracy(const juml_confusion *confusion);
 
 /* Cohen's kappa; NaN where there is only one class. */
 JUML_API double juml_confusion_kappa(const juml_confusion *confusion);
+
+typedef struct juml_class_scores {
+    double precision, recall, f1; /* 0 where they would be 0 / 0 */
+    double support;               /* the weight of the class's rows */
+} juml_class_scores;
+
+JUML_API juml_class_scores juml_confusion_class(const juml_confusion *confusion, int64_t index);
+
+/* COLLECTIVE, O(n). The root of the mean squared error, and R2, by the weights of `truth` if it has any. Each
+ * is the mean over the columns. A constant column has an R2 of 1 if it is met exactly, and else 0. */
+JUML_API juml_status juml_regression_scores(juml_dataset *truth, juml_dataset *predicted, double *rmse,
+                                            double *r2);
+
+/* COLLECTIVE, O(n). The adjusted Rand index of two columns of numbers or text. Noise counts as one more
+ * cluster, and weights are ignored. */
+JUML_API juml_status juml_adjusted_rand(juml_dataset *truth, juml_dataset *predicted, double *index);
+
+/* COLLECTIVE, O(n + size^2 d). The mean Euclidean silhouette among `size` rows drawn at random, or all if
+ * there are no more. Noise and weights are as above. NaN unless those rows have at least two clusters, and
+ * fewer than one each. */
+JUML_API juml_status juml_silhouette(juml_dataset *samples, juml_dataset *labels, int64_t size, uint64_t seed,
+                                     double *silhouette);
+
+/* COLLECTIVE. Applies a model and gives one of these, by the weights of the samples if they have any:
+ *
+ *     a classifier   accuracy, balanced_accuracy, kappa, f1_macro
+ *     a regressor    r2, rmse
+ *     a clusterer    adjusted_rand; or with no need of labels silhouette and inertia, in the units of its
+ * scaler
+ */
+JUML_API juml_status juml_measure(const juml_estimator *estimator, juml_dataset *samples,
+                                  juml_dataset *labels, const char *metric, double *value);
 
 /* COLLECTIVE, O(n d). Makes a JUML_FLOAT64 dataset with a row for each cluster, in the order of the labels,
  * spread over the ranks. For samples with columns x and y, or x0 and x1 if they have no names, it has

@@ -9,6 +9,7 @@
 #ifndef JUML_BACKEND_KERNELS_H
 #define JUML_BACKEND_KERNELS_H
 
+#include "backend/formulas.h"
 #include "backend/tree.h"
 #include "base/limbs.h"
 
@@ -183,6 +184,32 @@ typedef struct juml_counting {
     int64_t work;   /* the CPU back end adds what it did, as cpu/search.h counts it */
 } juml_counting;
 
+/* --- multiply(), judge() and descend() are defined in formulas.h. They work in an arena, which a device must
+ * be able to hold whole, and may return before they are done; fetch() waits for them. --- */
+
+/* --- add_members(): makes the histograms of formulas.h, in cells that start as zeros. --- */
+
+typedef struct juml_binning {
+    juml_record_form form;
+    juml_array *records;
+    const juml_member *members;
+    const juml_census *censuses;
+    const int32_t *features;
+    int64_t census_count, feature_count, cell_count;
+    int64_t *cells;
+} juml_binning;
+
+/* --- vote(): out[row - first] is the sum of the values of the row's leaves, from 0 and tree by tree. --- */
+
+typedef struct juml_voting {
+    int64_t trees, fork_count, leaf_count, outputs;
+    const int64_t *roots;
+    const juml_fork *forks;
+    const int64_t *leaves; /* for each fork that is a leaf, its row of `values` */
+    const double *values;
+    double *out;
+} juml_voting;
+
 /* --- The table. It only grows, at the end. --- */
 
 typedef struct juml_device juml_device;
@@ -204,6 +231,15 @@ typedef struct juml_kernels {
     juml_status (*take_seed)(juml_device *device, const juml_tile *tile, const juml_seeding *job);
     juml_status (*gaussians)(juml_device *device, const juml_tile *tile, const juml_scoring *job);
     juml_status (*count_neighbours)(juml_device *device, juml_counting *job);
+
+    /* The host has changed some bytes of an array, and the mirror is to follow. */
+    juml_status (*send)(juml_device *device, juml_array *array, int64_t offset, int64_t bytes);
+
+    juml_status (*multiply)(juml_device *device, juml_array *arena, const juml_product *job);
+    juml_status (*judge)(juml_device *device, juml_array *arena, const juml_judging *job);
+    juml_status (*descend)(juml_device *device, juml_array *arena, const juml_update *job);
+    juml_status (*add_members)(juml_device *device, const juml_binning *job);
+    juml_status (*vote)(juml_device *device, const juml_tile *tile, const juml_voting *job);
 } juml_kernels;
 
 /* An open back end. Each one's own structure starts with this. */

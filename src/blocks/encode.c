@@ -113,7 +113,9 @@ static juml_status read_whole_number(const reader *self, double value, int64_t r
     return juml_fail(JUML_ERROR_DATA, "%s has %s in row %" PRId64 " (counting from 0); %s",
                      juml_dataset_name(self->labels),
                      isnan(value) ? "NaN or an empty cell" : juml_spell_real(value).text, row,
-                     isfinite(value) ? "class labels are whole numbers or text" : JUML_ADVICE_ON_NAN);
+                     isfinite(value)
+                         ? "class labels are whole numbers or text; to predict a number, use a regressor"
+                         : JUML_ADVICE_ON_NAN);
 }
 
 static juml_status read_keys(const reader *self, double *values, const juml_tile *tile, int64_t *keys)

@@ -48,6 +48,14 @@ juml_status juml_comm_open_host(const juml_comm *comm, juml_comm *host)
     return adopt(mpi, host);
 }
 
+juml_status juml_comm_split(const juml_comm *comm, int colour, juml_comm *part)
+{
+    JUML_TRY(juml_comm_agree(comm, JUML_OK));
+    MPI_Comm mpi = MPI_COMM_NULL;
+    JUML_TRY(juml_mpi_check(MPI_Comm_split(comm->mpi, colour, 0, &mpi)));
+    return adopt(mpi, part);
+}
+
 void juml_comm_close(juml_comm *comm)
 {
     int finalized = 0;

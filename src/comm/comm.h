@@ -22,6 +22,9 @@ juml_status juml_comm_open(MPI_Comm parent, juml_comm *comm);
 /* The ranks of `comm` on this rank's host. */
 juml_status juml_comm_open_host(const juml_comm *comm, juml_comm *host);
 
+/* The ranks that pass the same colour, in their order. */
+juml_status juml_comm_split(const juml_comm *comm, int colour, juml_comm *part);
+
 /* Does nothing to a zeroed communicator. */
 void juml_comm_close(juml_comm *comm);
 

@@ -6,6 +6,7 @@
 #include "comm/comm.h"
 #include "context/host.h"
 
+#include <juml/blocks.h>
 #include <juml/context.h>
 
 /* Time outside the library's calls. */
@@ -20,6 +21,8 @@ struct juml_context {
     _Atomic int64_t held; /* of that, by store.h */
     double *weights;      /* size + 1 running totals of the ranks' weights; NULL if they are equal */
     int64_t tile_rows;    /* a multiple of JUML_SEED_BLOCK; tests lower it */
+
+    bool is_searching; /* the same fit may run on fewer ranks, so no default may follow their number */
 
     juml_progress_handler *on_progress;
     void *progress_user;
@@ -38,10 +41,8 @@ juml_phase juml_context_enter(juml_context *context, juml_phase phase);
 /* Tells the progress handler, which may stop this rank. */
 juml_status juml_context_progress(juml_context *context, const char *task, int64_t done, int64_t total);
 
-/* Refuse to hold more than this rank's memory limit for `what`, and say what would do. The first is for what
- * shrinks with the rank's share of the rows, and the second for what every rank holds whole. */
+/* Like juml_context_afford_whole(), for what shrinks with the rank's share of the rows. */
 juml_status juml_context_afford(const juml_context *context, double bytes, const char *what);
-juml_status juml_context_afford_whole(const juml_context *context, double bytes, const char *what);
 
 /* Deals `rows` to the ranks as size + 1 offsets. */
 void juml_context_partition(const juml_context *context, int64_t rows, int64_t *offsets);

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "data/scan.h"
 
+#include <juml/blocks.h>
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -168,6 +170,11 @@ int64_t juml_dataset_rows(const juml_dataset *dataset)
 int64_t juml_dataset_columns(const juml_dataset *dataset)
 {
     return dataset->source->schema.columns;
+}
+
+juml_type juml_dataset_stored_type(const juml_dataset *dataset)
+{
+    return dataset->source->schema.type;
 }
 
 juml_type juml_dataset_type(const juml_dataset *dataset)

@@ -119,7 +119,7 @@ juml_status juml_results_stream(const juml_dataset *screened, const juml_schema 
                                 const juml_reader *reader, void *state, juml_source **results);
 
 /* COLLECTIVE. A screened copy of `count` kept rows of this rank's share, which are in order, with other
- * weights and no weight_bits. */
+ * weights, or none for NULL, and no weight_bits. */
 juml_status juml_dataset_extract(juml_dataset *screened, const int64_t *rows, const double *weights,
                                  int64_t count, juml_dataset **extract);
 

@@ -157,6 +157,8 @@ juml_status juml_dataset_extract(juml_dataset *screened, const int64_t *rows, co
     juml_source_release(bare.source);
     JUML_TRY(status);
     (*extract)->used_rows = juml_dataset_rows(*extract);
+    if (!weights)
+        return JUML_OK;
     JUML_TRY(juml_results_create(*extract, "the weights", JUML_FLOAT64, 1, &(*extract)->weights));
     juml_convert(weights, JUML_FLOAT64, (*extract)->weights->values.host, JUML_FLOAT64, count);
     return JUML_OK;

@@ -13,18 +13,24 @@ juml_status juml_algorithm_hold(const juml_algorithm *algorithm, juml_dataset *s
                              algorithm->name);
 }
 
-juml_status juml_estimator_admit(const juml_estimator *estimator, juml_dataset *samples, juml_dataset **input)
+juml_status juml_estimator_check_features(const juml_estimator *estimator, const juml_dataset *samples)
 {
-    JUML_TRY(juml_estimator_require_model(estimator));
-    JUML_TRY(juml_require_context(estimator->context, samples));
     const juml_model *model = estimator->model;
     if (juml_dataset_columns(samples) != model->features)
         return juml_fail(JUML_ERROR_DATA, "the model has %" PRId64 " features%s%s%s, but %s has %" PRId64,
                          model->features, model->feature_names.count ? " (" : "",
                          juml_names_list(&model->feature_names).text, model->feature_names.count ? ")" : "",
                          juml_dataset_name(samples), juml_dataset_columns(samples));
-    JUML_TRY(juml_compare_columns(estimator->context, &model->feature_names, "the model",
-                                  &samples->source->schema.column_names, juml_dataset_name(samples)));
+    return juml_compare_columns(estimator->context, &model->feature_names, "the model",
+                                &samples->source->schema.column_names, juml_dataset_name(samples));
+}
+
+juml_status juml_estimator_admit(const juml_estimator *estimator, juml_dataset *samples, juml_dataset **input)
+{
+    JUML_TRY(juml_estimator_require_model(estimator));
+    JUML_TRY(juml_require_context(estimator->context, samples));
+    JUML_TRY(juml_estimator_check_features(estimator, samples));
+    const juml_model *model = estimator->model;
     JUML_TRY(juml_algorithm_hold(model->algorithm, samples));
     if (!model->scaler)
         return juml_dataset_ready(samples, input);
@@ -60,8 +66,9 @@ static juml_status predict(const juml_model *model, juml_dataset *input, juml_da
         juml_dataset_destroy(numbers);
         JUML_TRY(status);
     }
-    (*labels)->source->schema.has_labels |= (*labels)->source->references == 1;
-    char *heading = model->classes ? "class" : "cluster";
+    const bool regresses = model->algorithm->kind == JUML_REGRESSOR;
+    (*labels)->source->schema.has_labels |= !regresses && (*labels)->source->references == 1;
+    char *heading = model->classes ? "class" : regresses ? "prediction" : "cluster";
     return name_columns(*labels, &(juml_names){.items = &heading, .count = 1});
 }
 

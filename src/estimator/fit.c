@@ -9,7 +9,8 @@
 
 /* What a fit holds until it ends. */
 typedef struct inputs {
-    juml_dataset *paired, *labels, *classes;
+    const juml_model *previous; /* of a warm start */
+    juml_dataset *paired, *labels, *classes, *targets;
     juml_dataset *ready;
     juml_dataset *scaled, *scaled_ready;
 } inputs;
@@ -44,11 +45,18 @@ static juml_status warn_of_lost_classes(juml_dataset *paired, juml_dataset *labe
 
 static juml_status take_labels(juml_model *model, juml_dataset *samples, juml_dataset *labels, inputs *in)
 {
+    const bool classifies = model->algorithm->kind == JUML_CLASSIFIER;
     if (!labels)
-        return juml_fail(JUML_ERROR_ARGUMENT, "%s is a classifier, and needs labels", model->algorithm->name);
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s is a %s, and needs labels", model->algorithm->name,
+                         classifies ? "classifier" : "regressor");
     JUML_TRY(juml_dataset_pair(samples, labels, &in->paired, &in->labels));
-    JUML_TRY(warn_of_lost_classes(in->paired, labels));
-    JUML_TRY(juml_classes_find(in->labels, &model->classes));
+    if (!classifies)
+        return juml_dataset_ready(in->labels, &in->targets);
+    const juml_classes *known = in->previous ? in->previous->classes : NULL;
+    JUML_TRY(known ? JUML_OK : warn_of_lost_classes(in->paired, labels));
+    JUML_TRY(known ? juml_classes_restore(known->form, known->type, known->values, known->names.count,
+                                          &known->names, &model->classes)
+                   : juml_classes_find(in->labels, &model->classes));
     return juml_classes_encode(model->classes, in->labels, &in->classes);
 }
 
@@ -93,13 +101,30 @@ static void scale_given_rows(juml_model *model, const juml_dataset *scaled)
 
 static juml_status fit_scaler(juml_model *model, const juml_algorithm *algorithm, inputs *in)
 {
-    JUML_TRY(juml_model_create(algorithm, &model->scaler));
-    model->scaler->rows = model->rows;
-    model->scaler->features = model->features;
-    JUML_TRY(juml_run_steps(model->scaler, in->ready, NULL, NULL, NULL));
+    if (in->previous) {
+        JUML_TRY(juml_model_copy_scaler(in->previous->scaler, &model->scaler));
+    } else {
+        JUML_TRY(juml_model_create(algorithm, &model->scaler));
+        model->scaler->rows = model->rows;
+        model->scaler->features = model->features;
+        JUML_TRY(juml_run_steps(model->scaler, &(juml_work){.samples = in->ready}));
+    }
     JUML_TRY(algorithm->transform(model->scaler, in->ready, &in->scaled));
     scale_given_rows(model, in->scaled);
     return juml_dataset_ready(in->scaled, &in->scaled_ready);
+}
+
+static juml_status check_warm_start(const juml_estimator *estimator, const juml_model *model,
+                                    juml_dataset *samples)
+{
+    if (!model->algorithm->warm_starts)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s cannot start from an earlier model",
+                         model->algorithm->name);
+    JUML_TRY(juml_estimator_check_features(estimator, samples));
+    if (juml_model_scaler_algorithm(model) != juml_model_scaler_algorithm(estimator->model))
+        return juml_fail(JUML_ERROR_ARGUMENT, "a warm start keeps the model's scaler, so scale must stay %s",
+                         juml_settings_find(&estimator->model->settings, "scale")->text);
+    return JUML_OK;
 }
 
 static juml_status fit(const juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels,
@@ -111,33 +136,44 @@ static juml_status fit(const juml_estimator *estimator, juml_dataset *samples, j
     model->features = juml_dataset_columns(samples);
     JUML_TRY(juml_settings_assign(&model->settings, &estimator->settings));
     JUML_TRY(check_given_rows(model, samples));
+    JUML_TRY(in->previous ? check_warm_start(estimator, model, samples) : JUML_OK);
     const juml_checkpoints *checkpoints = estimator->checkpoints.path ? &estimator->checkpoints : NULL;
-    juml_snapshot found = {.model = model};
-    JUML_TRY(checkpoints ? checkpoints->format->find(estimator->context, checkpoints->path, &found)
+    if (checkpoints && !juml_algorithm_resumes(model->algorithm))
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "%s has no steps between which it could stop, and so no checkpoints",
+                         model->algorithm->name);
+    juml_work work = {.previous = in->previous,
+                      .hash = in->previous ? juml_model_digest(in->previous) : 0,
+                      .checkpoints = checkpoints,
+                      .found.model = model};
+    JUML_TRY(checkpoints ? checkpoints->format->find(estimator->context, checkpoints->path, &work.found)
                          : JUML_OK);
     JUML_TRY(juml_algorithm_hold(model->algorithm, samples));
-    if (model->algorithm->kind == JUML_CLASSIFIER)
+    if (juml_is_supervised(model->algorithm))
         JUML_TRY(take_labels(model, samples, labels, in));
     JUML_TRY(take_samples(model, in->paired ? in->paired : samples, in));
     const juml_algorithm *scaler = juml_model_scaler_algorithm(model);
     if (scaler)
         JUML_TRY(fit_scaler(model, scaler, in));
-    JUML_TRY(juml_run_steps(model, scaler ? in->scaled_ready : in->ready, in->classes, checkpoints, &found));
+    work.samples = scaler ? in->scaled_ready : in->ready;
+    work.classes = in->classes;
+    work.targets = in->targets;
+    JUML_TRY(juml_run_steps(model, &work));
     return juml_comm_require_same(&estimator->context->comm, juml_model_digest(model), "the fitted model");
 }
 
-juml_status juml_fit(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels)
+static juml_status replace_model(juml_estimator *estimator, const juml_model *start, juml_dataset *samples,
+                                 juml_dataset *labels)
 {
-    if (!estimator)
-        return juml_null_argument(__func__);
     const juml_phase previous = juml_context_enter(estimator->context, JUML_PHASE_COMPUTE);
-    inputs in = {0};
+    inputs in = {.previous = start};
     juml_model *model = NULL;
     const juml_status status =
         juml_context_agree(estimator->context, fit(estimator, samples, labels, &in, &model));
     juml_dataset_destroy(in.paired);
     juml_dataset_destroy(in.labels);
     juml_dataset_destroy(in.classes);
+    juml_dataset_destroy(in.targets);
     juml_dataset_destroy(in.ready);
     juml_dataset_destroy(in.scaled);
     juml_dataset_destroy(in.scaled_ready);
@@ -146,4 +182,17 @@ juml_status juml_fit(juml_estimator *estimator, juml_dataset *samples, juml_data
         estimator->model = model;
     juml_context_enter(estimator->context, previous);
     return status;
+}
+
+juml_status juml_fit(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels)
+{
+    return estimator ? replace_model(estimator, NULL, samples, labels) : juml_null_argument(__func__);
+}
+
+juml_status juml_fit_further(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels)
+{
+    if (!estimator)
+        return juml_null_argument(__func__);
+    JUML_TRY(juml_context_agree(estimator->context, juml_estimator_require_model(estimator)));
+    return replace_model(estimator, estimator->model, samples, labels);
 }

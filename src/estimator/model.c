@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/types.h"
 
 #include <stdio.h>
 
@@ -56,6 +57,8 @@ static int64_t axis_length(const juml_model *model, const char *axis)
         return model->features;
     if (strcmp(axis, "classes") == 0)
         return juml_model_classes(model);
+    if (strcmp(axis, "any") == 0)
+        return 0;
     return juml_settings_find(&model->settings, axis)->value.integer;
 }
 
@@ -86,6 +89,23 @@ juml_status juml_model_allocate_states(juml_model *model)
             length = INT64_MAX;
         state->values = juml_allocate(length, juml_type_size(state->type));
         if (!state->values)
+            return JUML_ERROR_MEMORY;
+    }
+    return JUML_OK;
+}
+
+juml_status juml_model_copy_scaler(const juml_model *scaler, juml_model **copy)
+{
+    JUML_TRY(juml_model_create(scaler->algorithm, copy));
+    (*copy)->rows = scaler->rows;
+    (*copy)->features = scaler->features;
+    JUML_TRY(juml_settings_assign(&(*copy)->settings, &scaler->settings));
+    JUML_TRY(juml_model_shape_states(*copy));
+    for (int i = 0; i < scaler->state_count; i++) {
+        const juml_state *state = &scaler->states[i];
+        (*copy)->states[i].values =
+            juml_duplicate(state->values, state->shape[0] * state->shape[1], juml_type_size(state->type));
+        if (!(*copy)->states[i].values)
             return JUML_ERROR_MEMORY;
     }
     return JUML_OK;
@@ -127,7 +147,43 @@ const juml_value *juml_model_parameter(const juml_model *model, int index)
     return index >= 0 && index < model->settings.count ? &model->settings.items[index].value : NULL;
 }
 
+const juml_value *juml_model_find_parameter(const juml_model *model, const char *name)
+{
+    const juml_setting *setting = juml_settings_find(&model->settings, name);
+    return setting ? &setting->value : NULL;
+}
+
 void *juml_model_state(const juml_model *model, int index)
 {
     return index >= 0 && index < model->state_count ? model->states[index].values : NULL;
+}
+
+int64_t juml_model_length(const juml_model *model, int index)
+{
+    return index >= 0 && index < model->state_count ? model->states[index].shape[0] : 0;
+}
+
+/* The allocator moves a large block by remapping it, so growing step by step costs no copies. */
+juml_status juml_model_resize(juml_model *model, int index, int64_t length)
+{
+    if (index < 0 || index >= model->state_count || !juml_is_resizable(&model->algorithm->states[index]) ||
+        length < 0)
+        return juml_fail(JUML_ERROR_ARGUMENT, "state %d of %s cannot take that length", index,
+                         model->algorithm->name);
+    juml_state *state = &model->states[index];
+    const size_t row_size = (size_t)state->shape[1] * juml_type_size(state->type);
+    JUML_TRY(juml_reserve(&state->values, &(int64_t){0}, length, row_size));
+    if (length > state->shape[0])
+        memset((char *)state->values + (size_t)state->shape[0] * row_size, 0,
+               (size_t)(length - state->shape[0]) * row_size);
+    state->shape[0] = length;
+    return JUML_OK;
+}
+
+juml_status juml_model_settle(juml_model *model, int parameter, int64_t value)
+{
+    if (parameter < 0 || parameter >= model->settings.count)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s has no parameter %d", model->algorithm->name, parameter);
+    return juml_settings_set(&model->settings, model->settings.items[parameter].parameter->name,
+                             juml_spell_value(&value, JUML_INT64, 0).text);
 }

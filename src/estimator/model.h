@@ -5,6 +5,8 @@
 #include "blocks/classes.h"
 #include "estimator/settings.h"
 
+#include <string.h>
+
 typedef struct juml_fitted_dataset {
     const juml_dataset_entry *entry;
     juml_dataset *dataset; /* once sealed, resident and no view */
@@ -24,6 +26,16 @@ struct juml_model {
     int dataset_count;
 };
 
+static inline bool juml_is_resizable(const juml_state_entry *state)
+{
+    return state->axes[0] && strcmp(state->axes[0], "any") == 0;
+}
+
+static inline bool juml_is_supervised(const juml_algorithm *algorithm)
+{
+    return algorithm->kind == JUML_CLASSIFIER || algorithm->kind == JUML_REGRESSOR;
+}
+
 /* A model is made in five steps, by a fit and by a load alike:
  *
  * 1. create it, with default settings; the caller destroys it, also after a failure;
@@ -37,6 +49,10 @@ juml_status juml_model_shape_states(juml_model *model);
 juml_status juml_model_allocate_states(juml_model *model);
 juml_status juml_model_seal_datasets(juml_model *model);
 void juml_model_destroy(juml_model *model);
+
+/* Copies a scaler: a model with no classes or datasets. The caller destroys the copy, also after a failure.
+ */
+juml_status juml_model_copy_scaler(const juml_model *scaler, juml_model **copy);
 
 /* Covers the algorithm's name, the settings that differ from their defaults, the rows, features and classes,
  * the states, the saved datasets and the scaler. So a parameter added in a later release leaves the digests
@@ -66,6 +82,9 @@ juml_status juml_estimator_require_model(const juml_estimator *estimator);
 
 /* COLLECTIVE. Reads the samples of an algorithm that cannot stream, or refuses them. */
 juml_status juml_algorithm_hold(const juml_algorithm *algorithm, juml_dataset *samples);
+
+/* Fails unless the samples have the features of the model. */
+juml_status juml_estimator_check_features(const juml_estimator *estimator, const juml_dataset *samples);
 
 /* COLLECTIVE. Checks that samples suit the model, and makes them what its algorithm takes: scaled and ready.
  * The caller destroys `input`, also after a failure. */

@@ -2,21 +2,32 @@
 #include <juml/extension.h>
 
 #include "base/integers.h"
-#include "estimator/settings.h"
+#include "estimator/model.h"
 
 #include <string.h>
 
 enum { MAX_ADDED = 256 };
 
-extern const juml_algorithm juml_kmeans, juml_dbscan, juml_gnb, juml_standard_scaler, juml_minmax_scaler;
+extern const juml_algorithm juml_kmeans, juml_dbscan, juml_gnb, juml_mlp, juml_mlp_regressor,
+    juml_tree_classifier, juml_tree_regressor, juml_forest_classifier, juml_forest_regressor,
+    juml_standard_scaler, juml_minmax_scaler;
 
-static const juml_algorithm *const built_in[] = {&juml_kmeans, &juml_dbscan, &juml_gnb, &juml_standard_scaler,
+static const juml_algorithm *const built_in[] = {&juml_kmeans,
+                                                 &juml_dbscan,
+                                                 &juml_gnb,
+                                                 &juml_mlp,
+                                                 &juml_tree_classifier,
+                                                 &juml_forest_classifier,
+                                                 &juml_mlp_regressor,
+                                                 &juml_tree_regressor,
+                                                 &juml_forest_regressor,
+                                                 &juml_standard_scaler,
                                                  &juml_minmax_scaler};
 
 static const juml_algorithm *added[MAX_ADDED];
 static int added_count;
 
-/* Every classifier and clusterer has it after its own. A word other than the first names the algorithm
+/* Every algorithm but a transformer has it after its own. A word other than the first names the algorithm
  * WORD_scaler. */
 static const juml_parameter scale = {"scale",
                                      JUML_PARAMETER_WORD,
@@ -112,7 +123,8 @@ static juml_status check_tables(const juml_algorithm *algorithm, juml_settings *
                              settings->items[i].parameter->name);
     for (const juml_state_entry *state = algorithm->states; state && state->name; state++)
         if ((state->type != JUML_FLOAT64 && state->type != JUML_INT64) ||
-            (!state->axes[0] && state->axes[1]) || !is_axis(settings, state->axes[0]) ||
+            (!state->axes[0] && state->axes[1]) ||
+            !(juml_is_resizable(state) || is_axis(settings, state->axes[0])) ||
             !is_axis(settings, state->axes[1]))
             return juml_fail(JUML_ERROR_ARGUMENT, "the state %s of %s has a wrong type or axis", state->name,
                              algorithm->name);
@@ -129,7 +141,7 @@ juml_status juml_algorithm_register(const juml_algorithm *algorithm)
         return juml_fail(JUML_ERROR_ARGUMENT, "the algorithm is NULL, or was built for a later juml than %s",
                          JUML_VERSION);
     if (!algorithm->name || !algorithm->summary || !algorithm->begin ||
-        (unsigned)algorithm->kind > JUML_TRANSFORMER)
+        (unsigned)algorithm->kind > JUML_REGRESSOR)
         return juml_fail(JUML_ERROR_ARGUMENT, "an algorithm needs a name, a summary, a kind and begin()");
     const juml_algorithm *known = juml_algorithm_find(algorithm->name);
     if (known == algorithm)

@@ -1,12 +1,14 @@
 #include "estimator/settings.h"
 
 #include "base/hash.h"
+#include "base/integers.h"
 #include "base/memory.h"
 #include "base/names.h"
 #include "base/types.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <strings.h>
 
 static void clear_setting(juml_setting *setting)
 {
@@ -22,6 +24,9 @@ static juml_status refuse(const juml_parameter *parameter, const juml_names *wor
                                         [JUML_PARAMETER_REAL] = "a number",
                                         [JUML_PARAMETER_LIST] = "a list of numbers",
                                         [JUML_PARAMETER_ROWS] = "equally long rows of numbers"};
+    if (parameter->type == JUML_PARAMETER_SWITCH)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s cannot be '%.80s'; it is true or false", parameter->name,
+                         text);
     if (parameter->type == JUML_PARAMETER_WORD)
         return juml_fail(JUML_ERROR_ARGUMENT, "%s cannot be '%.80s'; %s", parameter->name, text,
                          juml_names_suggest(words, text).text);
@@ -67,13 +72,35 @@ juml_status juml_spell_numbers(const double *numbers, int64_t rows, int64_t colu
     return JUML_OK;
 }
 
+static bool parse_switch(const char *text, int64_t *value)
+{
+    static const char *const spellings[] = {"false", "true", "no", "yes", "0", "1"};
+    for (int i = 0; i < JUML_LENGTH(spellings); i++)
+        if (strcasecmp(text, spellings[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    return false;
+}
+
+/* Python's users write None. */
+static int find_word(const juml_names *words, const char *text)
+{
+    for (int i = 0; i < words->count; i++)
+        if (strcasecmp(words->items[i], text) == 0)
+            return i;
+    return JUML_NO_WORD;
+}
+
 static juml_status parse(const juml_names *words, const char *text, juml_setting *setting)
 {
     const juml_parameter *parameter = setting->parameter;
     juml_value *value = &setting->value;
-    value->word = (int)juml_names_find(words, text);
+    value->word = find_word(words, text);
     if (value->word != JUML_NO_WORD)
-        return juml_format(&setting->text, "%s", text);
+        return juml_format(&setting->text, "%s", words->items[value->word]);
+    if (parameter->type == JUML_PARAMETER_SWITCH && parse_switch(text, &value->integer))
+        return juml_format(&setting->text, "%s", value->integer ? "true" : "false");
     if (parameter->type == JUML_PARAMETER_INT && juml_parse_integer(text, &value->integer) &&
         within(parameter, (double)value->integer))
         return juml_format(&setting->text, "%s", juml_spell_value(&value->integer, JUML_INT64, 0).text);
@@ -112,7 +139,7 @@ juml_status juml_settings_preset(const juml_algorithm *algorithm, juml_settings 
     settings->count = count;
     for (int i = 0; i < count; i++) {
         const juml_parameter *parameter = juml_algorithm_parameter(algorithm, i);
-        if (!parameter->preset || !parameter->help || (unsigned)parameter->type > JUML_PARAMETER_ROWS)
+        if (!parameter->preset || !parameter->help || (unsigned)parameter->type > JUML_PARAMETER_SWITCH)
             return juml_fail(JUML_ERROR_ARGUMENT, "the parameter %s needs a type, a preset and help",
                              parameter->name);
         JUML_TRY(make_setting(parameter, parameter->preset, &settings->items[i]));

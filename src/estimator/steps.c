@@ -9,6 +9,7 @@
 typedef struct run {
     juml_fitting fit; /* first, so that juml_fit_keep() finds the rest */
     const juml_checkpoints *checkpoints;
+    uint64_t other_hash;
     juml_snapshot snapshot;
     double saved_at;
 } run;
@@ -42,18 +43,24 @@ static juml_status identify_data(run *self)
 {
     const juml_fitting *fit = &self->fit;
     juml_snapshot *snapshot = &self->snapshot;
-    uint64_t hash = 0, of_classes = 0;
+    uint64_t hash = 0, of_labels = 0;
     JUML_TRY(juml_dataset_hash(fit->samples, &hash));
     if (fit->classes) {
-        JUML_TRY(juml_source_hash(fit->classes->source, &of_classes));
-        hash = juml_names_hash(juml_hash_integer(hash, of_classes), &fit->model->classes->names);
+        JUML_TRY(juml_source_hash(fit->classes->source, &of_labels));
+        hash = juml_names_hash(juml_hash_integer(hash, of_labels), &fit->model->classes->names);
     }
+    if (fit->targets) {
+        JUML_TRY(juml_dataset_hash(fit->targets, &of_labels));
+        hash = juml_hash_integer(hash, of_labels);
+    }
+    hash = self->other_hash ? juml_hash_integer(hash, self->other_hash) : hash;
     if (snapshot->step > 0 && hash != snapshot->data_hash)
         return juml_fail(
             JUML_ERROR_DATA,
             "the checkpoint %s is from other data, of %" PRId64 " rows x %" PRId64 " features: the values, "
-            "their type, the weights or the rows in use differ; remove it to start afresh, or name another",
-            self->checkpoints->path, snapshot->rows, snapshot->features);
+            "their type, the weights%s or the rows in use differ; remove it to start afresh, or name another",
+            self->checkpoints->path, snapshot->rows, snapshot->features,
+            self->other_hash ? ", the starting model, the candidates, the folds" : "");
     snapshot->data_hash = hash;
     snapshot->rows = fit->rows;
     snapshot->features = fit->model->features;
@@ -122,24 +129,29 @@ static juml_status collect_datasets(const juml_fitting *fit)
     return juml_model_seal_datasets(fit->model);
 }
 
-juml_status juml_run_steps(juml_model *model, juml_dataset *ready, juml_dataset *classes,
-                           const juml_checkpoints *checkpoints, const juml_snapshot *found)
+juml_status juml_run_steps(juml_model *model, const juml_work *work)
 {
-    juml_context *context = ready->context;
+    juml_context *context = work->samples->context;
+    const juml_checkpoints *checkpoints = work->checkpoints;
     JUML_TRY(juml_model_shape_states(model));
     JUML_TRY(juml_model_allocate_states(model));
     run self = {.fit = {.context = context,
                         .model = model,
-                        .samples = ready,
-                        .classes = classes,
+                        .samples = work->samples,
+                        .classes = work->classes,
                         .rows = model->rows,
                         .self = juml_allocate(1, model->algorithm->self_size),
-                        .is_resumed = checkpoints && found->step > 0},
+                        .is_resumed = work->found.step > 0,
+                        .targets = work->targets,
+                        .previous = work->previous},
                 .checkpoints = checkpoints,
-                .snapshot = checkpoints ? *found : (juml_snapshot){0},
+                .other_hash = work->hash,
+                .snapshot = work->found,
                 .saved_at = MPI_Wtime()};
     if (!self.fit.self)
         return JUML_ERROR_MEMORY;
+    if (work->user)
+        memcpy(self.fit.self, work->user, model->algorithm->self_size);
     const bool was_deferring = context->defers_stops; /* an algorithm may fit another */
     context->defers_stops |= checkpoints != NULL;
     juml_status status = take_steps(&self);

@@ -12,7 +12,7 @@ typedef struct juml_kept {
 
 /* A fit between two steps. */
 typedef struct juml_snapshot {
-    const juml_model *model; /* its settings and states */
+    juml_model *model; /* its settings and states */
     int64_t rows, features;
     uint64_t data_hash;
     int64_t step; /* 0 if there is no checkpoint */
@@ -31,9 +31,17 @@ typedef struct juml_checkpoint_format {
 
 bool juml_algorithm_resumes(const juml_algorithm *algorithm);
 
-/* COLLECTIVE. Fills in the states and datasets of a model that is complete otherwise. Unless `checkpoints` is
- * NULL, `found` is what its find() gave. */
-juml_status juml_run_steps(juml_model *model, juml_dataset *ready, juml_dataset *classes,
-                           const juml_checkpoints *checkpoints, const juml_snapshot *found);
+/* What a fit is given. All but the samples may be left out. */
+typedef struct juml_work {
+    juml_dataset *samples, *classes, *targets;
+    const juml_model *previous;
+    void *user;    /* `self` starts as a copy of it */
+    uint64_t hash; /* of whatever else a checkpoint must have in common with the fit */
+    const juml_checkpoints *checkpoints;
+    juml_snapshot found; /* by their find() */
+} juml_work;
+
+/* COLLECTIVE. Fills in the states and datasets of a model that is complete otherwise. */
+juml_status juml_run_steps(juml_model *model, const juml_work *work);
 
 #endif

@@ -165,3 +165,17 @@ double juml_confusion_kappa(const juml_confusion *confusion)
 {
     return confusion->kappa;
 }
+
+juml_class_scores juml_confusion_class(const juml_confusion *confusion, int64_t index)
+{
+    const double agreed = juml_confusion_at(confusion, index, index);
+    double as_truth = 0, as_prediction = 0;
+    for (int64_t other = 0; other < confusion->count; other++) {
+        as_truth += juml_confusion_at(confusion, index, other);
+        as_prediction += juml_confusion_at(confusion, other, index);
+    }
+    if (agreed == 0)
+        return (juml_class_scores){.support = as_truth};
+    return (juml_class_scores){agreed / as_prediction, agreed / as_truth,
+                               2 * agreed / (as_truth + as_prediction), as_truth};
+}

@@ -18,7 +18,12 @@ typedef struct juml_subject {
     int32_t *labels;
 } juml_subject;
 
-/* Labels are NULL unless the algorithm is a classifier. */
+static inline bool juml_subject_has_labels(const juml_subject *subject)
+{
+    return subject->algorithm->kind == JUML_CLASSIFIER || subject->algorithm->kind == JUML_REGRESSOR;
+}
+
+/* The labels may be NULL. */
 typedef struct juml_inputs {
     juml_dataset *samples, *labels;
 } juml_inputs;

@@ -55,7 +55,7 @@ juml_status juml_subject_wrap(const juml_subject *subject, juml_context *context
 {
     const char *share = (char *)subject->samples + (size_t)(first * COLUMNS) * juml_type_size(subject->type);
     JUML_TRY(juml_dataset_wrap(context, share, subject->type, end - first, COLUMNS, &inputs->samples));
-    if (subject->algorithm->kind != JUML_CLASSIFIER)
+    if (!juml_subject_has_labels(subject))
         return JUML_OK;
     return juml_dataset_wrap(context, subject->labels + first, JUML_INT32, end - first, 1, &inputs->labels);
 }
@@ -161,7 +161,7 @@ juml_status juml_answers_take(const juml_estimator *estimator, bool is_loaded, j
     if (algorithm->transform)
         JUML_TRY(hash_result(juml_transform, estimator, inputs.samples, &answers->transformed));
     double score = 0;
-    if (algorithm->score || algorithm->kind == JUML_CLASSIFIER)
+    if (algorithm->score || inputs.labels)
         JUML_TRY(juml_score(estimator, inputs.samples, inputs.labels, &score));
     answers->score = hash_bytes(0, &score, sizeof score);
     return JUML_OK;

@@ -35,6 +35,24 @@ static void *accumulator_of(const struct pass *pass, int thread)
     return pass->memory + thread * pass->thread_size;
 }
 
+const juml_span_kernels *juml_cpu_spans(const juml_device *device)
+{
+    return ((const cpu *)device)->spans;
+}
+
+juml_status juml_cpu_workspace(juml_device *device, int64_t size, char **memory)
+{
+    cpu *self = (cpu *)device;
+    if (size + CACHE_LINE > self->workspace_size) {
+        free(self->workspace);
+        self->workspace_size = 0;
+        JUML_TRY(JUML_NEW(self->workspace, size + CACHE_LINE));
+        self->workspace_size = size + CACHE_LINE;
+    }
+    *memory = self->workspace + (CACHE_LINE - (uintptr_t)self->workspace % CACHE_LINE);
+    return JUML_OK;
+}
+
 /* `work` is the rough number of operations on each value; a small job is not worth waking all threads for. */
 static juml_status plan(juml_device *device, const juml_tile *tile, const void *job, int64_t work,
                         int64_t accumulator_size, struct pass *pass)
@@ -47,15 +65,7 @@ static juml_status plan(juml_device *device, const juml_tile *tile, const void *
     pass->threads = (int)fmax(1, fmin(worthwhile, (double)most));
     pass->accumulator_size = juml_round_up(accumulator_size, CACHE_LINE);
     pass->thread_size = pass->accumulator_size + juml_round_up(juml_span_scratch(tile->columns), CACHE_LINE);
-
-    const int64_t size = pass->threads * pass->thread_size + CACHE_LINE;
-    if (size > self->workspace_size) {
-        free(self->workspace);
-        self->workspace_size = 0;
-        JUML_TRY(JUML_NEW(self->workspace, size));
-        self->workspace_size = size;
-    }
-    pass->memory = self->workspace + (CACHE_LINE - (uintptr_t)self->workspace % CACHE_LINE);
+    JUML_TRY(juml_cpu_workspace(device, pass->threads * pass->thread_size, &pass->memory));
     for (int thread = 0; thread < pass->threads; thread++)
         memset(accumulator_of(pass, thread), 0, (size_t)pass->accumulator_size);
     return JUML_OK;
@@ -231,8 +241,24 @@ static juml_status gaussians(juml_device *device, const juml_tile *tile, const j
     return JUML_OK;
 }
 
+static void vote_span(const struct pass *pass, const juml_tile *span, void *accumulator, void *scratch)
+{
+    (void)accumulator;
+    juml_voting job = *(const juml_voting *)pass->job;
+    job.out += (span->first - pass->tile->first) * job.outputs;
+    juml_vote_span(span, &job, scratch);
+}
+
+static juml_status vote(juml_device *device, const juml_tile *tile, const juml_voting *job)
+{
+    struct pass pass;
+    JUML_TRY(plan(device, tile, job, 8 * job->trees, 0, &pass));
+    run(&pass, vote_span);
+    return JUML_OK;
+}
+
 /* The CPU works on the host's arrays themselves. */
-static juml_status fetch(juml_device *device, juml_array *array, int64_t offset, int64_t bytes)
+static juml_status copy_nothing(juml_device *device, juml_array *array, int64_t offset, int64_t bytes)
 {
     (void)device, (void)array, (void)offset, (void)bytes;
     return JUML_OK;
@@ -285,7 +311,7 @@ juml_searcher juml_searcher_create(const juml_device *device, juml_reach reach)
 juml_status juml_cpu_open(const char *instructions, juml_device **device)
 {
     static const juml_kernels kernels = {close_cpu,
-                                         fetch,
+                                         copy_nothing,
                                          release,
                                          extremes,
                                          add_rows,
@@ -294,7 +320,13 @@ juml_status juml_cpu_open(const char *instructions, juml_device **device)
                                          try_seeds,
                                          take_seed,
                                          gaussians,
-                                         juml_cpu_count_neighbours};
+                                         juml_cpu_count_neighbours,
+                                         copy_nothing,
+                                         juml_cpu_multiply,
+                                         juml_cpu_judge,
+                                         juml_cpu_descend,
+                                         juml_cpu_add_members,
+                                         vote};
     *device = NULL;
     const instruction_set chosen = choose_instructions(instructions);
     if (!chosen.usable)

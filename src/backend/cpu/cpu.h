@@ -7,6 +7,18 @@
 /* `instructions` is "portable", "avx2" or "avx512"; NULL or "" takes the best that the processor has. */
 juml_status juml_cpu_open(const char *instructions, juml_device **device);
 
+/* The network's kernels on one thread. `scratch` holds JUML_PANEL_BYTES for each step of a product's depth.
+ */
+typedef struct juml_layer_kernels {
+    void (*multiply)(char *arena, const juml_product *job, void *scratch);
+    void (*judge)(char *arena, const juml_judging *job);
+    void (*descend)(char *arena, const juml_update *job, int64_t first_row, int64_t end_row);
+} juml_layer_kernels;
+
+enum { JUML_PANEL_BYTES = 256 };
+
+extern const juml_layer_kernels juml_portable_layers, juml_avx2_layers, juml_avx512_layers;
+
 /* Span kernels do what those of kernels.h do, on one thread, for a span: a short tile. A plain output starts
  * at the span's first row. `scratch` is aligned to 64 bytes and holds juml_span_scratch() bytes. */
 typedef struct juml_span_kernels {
@@ -18,6 +30,7 @@ typedef struct juml_span_kernels {
     void (*take_seed)(const juml_tile *span, const juml_seeding *job, void *scratch);
     void (*gaussians)(const juml_tile *span, const juml_scoring *job, void *scratch);
     juml_packet_tests packets;
+    const juml_layer_kernels *layers;
 } juml_span_kernels;
 
 enum { JUML_SPAN_ROWS = 4096, JUML_PANEL_ROWS = 32 };
@@ -29,5 +42,23 @@ static inline int64_t juml_span_scratch(int64_t columns)
 }
 
 extern const juml_span_kernels juml_portable_kernels, juml_avx2_kernels, juml_avx512_kernels;
+
+/* Trees gain nothing from vectors, so every instruction set has these. `cells` is that of the first
+ * histogram. */
+void juml_add_census(const juml_record_form *form, const char *records, const juml_member *members,
+                     const int32_t *features, const juml_census *census, int64_t *cells);
+void juml_vote_span(const juml_tile *span, const juml_voting *job, void *scratch);
+
+/* --- For the files that deal kernels to threads --- */
+
+const juml_span_kernels *juml_cpu_spans(const juml_device *device);
+
+/* Aligned to 64 bytes, and valid until the next call. */
+juml_status juml_cpu_workspace(juml_device *device, int64_t size, char **memory);
+
+juml_status juml_cpu_multiply(juml_device *device, juml_array *arena, const juml_product *job);
+juml_status juml_cpu_judge(juml_device *device, juml_array *arena, const juml_judging *job);
+juml_status juml_cpu_descend(juml_device *device, juml_array *arena, const juml_update *job);
+juml_status juml_cpu_add_members(juml_device *device, const juml_binning *job);
 
 #endif

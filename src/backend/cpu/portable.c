@@ -192,5 +192,12 @@ static void compare(const juml_packet *packet, uint32_t chosen, const juml_packe
     }
 }
 
-const juml_span_kernels juml_portable_kernels = {extremes,  add_rows,  measure,   nearest,
-                                                 try_seeds, take_seed, gaussians, {touch, cover, compare}};
+const juml_span_kernels juml_portable_kernels = {extremes,
+                                                 add_rows,
+                                                 measure,
+                                                 nearest,
+                                                 try_seeds,
+                                                 take_seed,
+                                                 gaussians,
+                                                 {touch, cover, compare},
+                                                 &juml_portable_layers};

@@ -28,7 +28,8 @@ if(JUML_OPENCL)
     find_package(OpenCL)
 endif()
 if(JUML_OPENCL AND OpenCL_FOUND)
-    set(kernels dialect.h job.h rows.cl columns.cl measures.cl neighbours.cl probe.cl search.cl seeds.cl)
+    set(kernels dialect.h ../../formulas.h job.h rows.cl columns.cl layers.cl measures.cl neighbours.cl probe.cl search.cl
+        seeds.cl trees.cl)
     list(TRANSFORM kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/)
     list(JOIN kernels , files)
     add_custom_command(OUTPUT source.c DEPENDS ${kernels} opencl/embed.cmake VERBATIM

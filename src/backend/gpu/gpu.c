@@ -308,6 +308,30 @@ static juml_status take_seed(juml_device *device, const juml_tile *tile, const j
     return juml_gpu_run(&pass);
 }
 
+/* --- Trees --- */
+
+static juml_status launch_voting(gpu_pass *pass)
+{
+    return launch_on_batches(pass, GPU_vote, 1);
+}
+
+static juml_status vote(juml_device *device, const juml_tile *tile, const juml_voting *job)
+{
+    gpu_pass pass;
+    juml_gpu_begin(&pass, device, tile);
+    pass.job.count = (int32_t)job->trees;
+    pass.job.of.voting.outputs = job->outputs;
+    pass.job.of.voting.roots = juml_gpu_constant(&pass, job->roots, job->trees, sizeof *job->roots);
+    pass.job.of.voting.forks = juml_gpu_constant(&pass, job->forks, job->fork_count, sizeof *job->forks);
+    pass.job.of.voting.leaves = juml_gpu_constant(&pass, job->leaves, job->fork_count, sizeof *job->leaves);
+    pass.job.of.voting.values =
+        juml_gpu_constant(&pass, job->values, job->leaf_count * job->outputs, sizeof *job->values);
+    pass.out = job->out;
+    pass.out_size = job->outputs * (int64_t)sizeof(double);
+    pass.launch = launch_voting;
+    return juml_gpu_run(&pass);
+}
+
 juml_status juml_gpu_open(juml_backend backend, const gpu_runtime *runtime, int index, const gpu_facts *facts,
                           int64_t budget, juml_device **device)
 {
@@ -321,7 +345,13 @@ juml_status juml_gpu_open(juml_backend backend, const gpu_runtime *runtime, int 
                                          try_seeds,
                                          take_seed,
                                          gaussians,
-                                         juml_gpu_count_neighbours};
+                                         juml_gpu_count_neighbours,
+                                         juml_gpu_send,
+                                         juml_gpu_multiply,
+                                         juml_gpu_judge,
+                                         juml_gpu_descend,
+                                         juml_gpu_add_members,
+                                         vote};
     juml_gpu *self = NULL;
     JUML_TRY(JUML_NEW(self, 1));
     *self = (juml_gpu){.device = {.kernels = &kernels, .backend = backend, .threads = 1},

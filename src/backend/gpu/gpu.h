@@ -37,6 +37,13 @@ juml_status juml_gpu_open(juml_backend backend, const gpu_runtime *runtime, int 
 
 juml_status juml_gpu_count_neighbours(juml_device *device, juml_counting *job);
 
+/* --- layers.c and histograms.c --- */
+
+juml_status juml_gpu_multiply(juml_device *device, juml_array *arena, const juml_product *job);
+juml_status juml_gpu_judge(juml_device *device, juml_array *arena, const juml_judging *job);
+juml_status juml_gpu_descend(juml_device *device, juml_array *arena, const juml_update *job);
+juml_status juml_gpu_add_members(juml_device *device, const juml_binning *job);
+
 /* --- memory.c --- */
 
 /* Fails if the device has failed before. */
@@ -61,6 +68,7 @@ int64_t juml_gpu_mirrored(const juml_gpu *self);
 juml_status juml_gpu_evict(juml_gpu *self);
 
 juml_status juml_gpu_fetch(juml_device *device, juml_array *array, int64_t offset, int64_t bytes);
+juml_status juml_gpu_send(juml_device *device, juml_array *array, int64_t offset, int64_t bytes);
 void juml_gpu_release(juml_device *device, juml_array *array);
 void juml_gpu_close(juml_device *device);
 

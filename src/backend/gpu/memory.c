@@ -160,6 +160,18 @@ juml_status juml_gpu_fetch(juml_device *device, juml_array *array, int64_t offse
     return juml_gpu_note(self, fetch(self, array->mirror, offset, bytes));
 }
 
+juml_status juml_gpu_send(juml_device *device, juml_array *array, int64_t offset, int64_t bytes)
+{
+    juml_gpu *self = (juml_gpu *)device;
+    const gpu_mirror *mirror = array->mirror;
+    JUML_TRY(juml_gpu_check(self));
+    bytes = mirror ? juml_min(bytes, mirror->bytes - offset) : 0;
+    if (bytes <= 0)
+        return JUML_OK;
+    return juml_gpu_note(self, self->runtime->upload(self->queue, mirror->buffer, offset,
+                                                     (char *)array->host + offset, bytes));
+}
+
 static void remove_mirror(juml_gpu *self, gpu_mirror **link)
 {
     gpu_mirror *mirror = *link;

@@ -5,10 +5,11 @@
 
 #include <juml/types.h>
 
+#include "backend/formulas.h"
 #include "backend/gpu/kernels/job.h"
 
 /* Raise the number with any change to this header, or to what job.h means. */
-#define GPU_ABI JUML_VERSION " interface 2"
+#define GPU_ABI JUML_VERSION " interface 3"
 
 #define GPU_ENUMERATE(name) GPU_##name,
 typedef enum gpu_kernel { GPU_FOR_KERNELS(GPU_ENUMERATE) GPU_KERNEL_COUNT } gpu_kernel;

@@ -183,7 +183,7 @@ static juml_status read_facts(const char *path, juml_snapshot *snapshot)
 /* Without a model it compares nothing. */
 static juml_status find(juml_context *context, const char *path, juml_snapshot *snapshot)
 {
-    const juml_model *model = snapshot->model;
+    juml_model *model = snapshot->model;
     JUML_TRY(context->comm.rank == 0 ? read_facts(path, snapshot) : JUML_OK);
     const juml_status status = juml_comm_broadcast(&context->comm, snapshot, sizeof *snapshot, 0);
     snapshot->model = model;
@@ -191,6 +191,31 @@ static juml_status find(juml_context *context, const char *path, juml_snapshot *
 }
 
 /* --- Loading --- */
+
+static juml_status get_length(const char *path, const juml_state *state, int64_t *length)
+{
+    JUML_HDF5_QUIETLY;
+    JUML_SCOPED_ID file = juml_hdf5_open(path, H5F_ACC_RDONLY, "it");
+    JUML_SCOPED_ID group = juml_hdf5_open_inside(file, "states");
+    JUML_SCOPED_ID dataset = juml_strict_open(group, state->name);
+    const int64_t bytes = juml_hdf5_count(dataset);
+    *length = bytes / state->shape[1] / (int64_t)juml_type_size(state->type);
+    return bytes >= 0 && juml_strict_is_stored_as(dataset, 1, &bytes) ? JUML_OK
+                                                                      : juml_strict_unfit(state->name);
+}
+
+static juml_status resize_states(const juml_comm *comm, const char *path, juml_model *model)
+{
+    for (int i = 0; i < model->state_count; i++) {
+        int64_t length = 0;
+        if (!juml_is_resizable(&model->algorithm->states[i]))
+            continue;
+        JUML_TRY(comm->rank == 0 ? as_damage(path, get_length(path, &model->states[i], &length)) : JUML_OK);
+        JUML_TRY(juml_comm_broadcast(comm, &length, sizeof length, 0));
+        JUML_TRY(juml_model_resize(model, i, length));
+    }
+    return JUML_OK;
+}
 
 static juml_status get_arrays(const char *path, const juml_snapshot *snapshot)
 {
@@ -213,6 +238,7 @@ static juml_status get_arrays(const char *path, const juml_snapshot *snapshot)
 
 static juml_status load(juml_context *context, const char *path, const juml_snapshot *snapshot)
 {
+    JUML_TRY(resize_states(&context->comm, path, snapshot->model));
     JUML_TRY(context->comm.rank == 0 ? as_damage(path, get_arrays(path, snapshot)) : JUML_OK);
     for (int64_t i = 0; i < count_arrays(snapshot); i++)
         JUML_TRY(
@@ -226,15 +252,10 @@ static juml_status prepare(const juml_estimator *estimator, const char *path, do
                            juml_snapshot *found)
 {
     const juml_comm *comm = &estimator->context->comm;
-    const juml_algorithm *algorithm = estimator->settings.algorithm;
     JUML_TRY(
         juml_comm_require_same(comm, path ? juml_hash_text(JUML_HASH_START, path) : 0, "the checkpoint"));
     if (!path)
         return JUML_OK;
-    if (!juml_algorithm_resumes(algorithm))
-        return juml_fail(JUML_ERROR_ARGUMENT,
-                         "%s has no steps between which it could stop, and so no checkpoints",
-                         algorithm->name);
     if (!(seconds >= 0))
         return juml_fail(JUML_ERROR_ARGUMENT, "the time between checkpoints cannot be %g seconds", seconds);
     JUML_TRY(find(estimator->context, path, found));

@@ -6,6 +6,7 @@
  */
 #include "formats/hdf5/model_file.h"
 
+#include "base/integers.h"
 #include "base/memory.h"
 #include "data/dataset.h"
 #include "formats/format.h"
@@ -64,8 +65,10 @@ static juml_status get_classes(hid_t group, juml_classes **classes)
 static juml_status get_states(hid_t group, juml_model *model)
 {
     JUML_TRY(juml_model_shape_states(model));
-    for (const juml_state *state = model->states; state < model->states + model->state_count; state++) {
+    for (juml_state *state = model->states; state < model->states + model->state_count; state++) {
         JUML_SCOPED_ID dataset = juml_strict_open(group, state->name);
+        if (juml_is_resizable(&model->algorithm->states[state - model->states]))
+            state->shape[0] = juml_max(juml_hdf5_count(dataset), 0) / state->shape[1];
         if (!juml_strict_holds(dataset, state->type) ||
             !juml_strict_is_stored_as(dataset, state->axes, state->shape) ||
             juml_hdf5_count(dataset) != state->shape[0] * state->shape[1])

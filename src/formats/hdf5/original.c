@@ -8,16 +8,40 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 static bool has(hid_t file, const char *name)
 {
     return H5Lexists(file, name, H5P_DEFAULT) > 0;
 }
 
+/* A network is groups "<i>_layer", numbered from 0 or from 1. */
+typedef struct layer_name {
+    char text[48];
+} layer_name;
+
+static layer_name name_in_layer(hid_t file, int layer, const char *array)
+{
+    layer_name name;
+    (void)snprintf(name.text, sizeof name.text, "%d_layer%s", layer + !has(file, "0_layer"), array);
+    return name;
+}
+
+static int count_layers(hid_t file)
+{
+    int layers = 0;
+    while (layers < JUML_MAX_LAYERS && has(file, name_in_layer(file, layers, "").text) &&
+           has(file, name_in_layer(file, layers, "/weights").text))
+        layers++;
+    return layers;
+}
+
 bool juml_is_original_model(hid_t file)
 {
     H5G_info_t root = {0};
     H5Gget_info(file, &root);
+    if (count_layers(file) > 0)
+        return root.nlinks == (hsize_t)count_layers(file);
     return root.nlinks == 1 ? has(file, "centroids")
                             : root.nlinks == 4 && has(file, "theta") && has(file, "stddev") &&
                                   has(file, "prior") && has(file, "class_counts");
@@ -51,7 +75,7 @@ static juml_status get_array(hid_t file, const char *name, int64_t rows, int64_t
 {
     int64_t shape[2];
     JUML_TRY(find_shape(file, name, shape));
-    if (shape[0] * shape[1] != rows * columns || (columns > 1 && shape[0] != rows))
+    if (shape[0] * shape[1] != rows * columns || (columns > 1 && rows > 1 && shape[0] != rows))
         return juml_strict_unfit(name);
     JUML_SCOPED_ID dataset = juml_hdf5_open_inside(file, name);
     return juml_hdf5_get(dataset, name, H5T_NATIVE_DOUBLE, values);
@@ -109,10 +133,78 @@ static juml_status get_gnb(hid_t file, int64_t classes, juml_model *model)
     return JUML_OK;
 }
 
+static juml_status resize_named(juml_model *model, const char *name, int64_t length)
+{
+    int index = 0;
+    while (strcmp(model->states[index].name, name) != 0)
+        index++;
+    return juml_model_resize(model, index, length);
+}
+
+/* The file has a row for each output. A lone last output says how likely the second of two classes is, and
+ * minus it the first. */
+static juml_status get_layer(hid_t file, int layer, const int64_t *widths, bool is_lone, double *coefs,
+                             double *intercepts)
+{
+    const int64_t inputs = widths[0], outputs = widths[1], stored = outputs - is_lone;
+    double *weights = NULL;
+    JUML_TRY(get_array(file, name_in_layer(file, layer, "/bias").text, 1, stored, intercepts + is_lone));
+    JUML_TRY(JUML_NEW(weights, stored * inputs));
+    const juml_status status =
+        get_array(file, name_in_layer(file, layer, "/weights").text, stored, inputs, weights);
+    for (int64_t i = 0; i < inputs * outputs; i++)
+        coefs[i] = is_lone ? (i % 2 ? 1 : -1) * weights[i / 2] : weights[i % outputs * inputs + i / outputs];
+    intercepts[0] = is_lone ? -intercepts[1] : intercepts[0];
+    free(weights);
+    return status;
+}
+
+static juml_status set_layers(juml_model *model, const int64_t *widths, int layers)
+{
+    char sizes[JUML_MAX_LAYERS * 12] = "none", *end = sizes;
+    for (int i = 1; i < layers; i++)
+        end = stpcpy(stpcpy(end, i > 1 ? "," : ""), juml_spell_value(widths, JUML_INT64, i).text);
+    JUML_TRY(juml_settings_set(&model->settings, "hidden_layer_sizes", sizes));
+    JUML_TRY(juml_settings_set(&model->settings, "activation", "sigmoid"));
+    return juml_settings_set(&model->settings, "loss", "squared_error");
+}
+
+static juml_status get_network(const juml_context *context, hid_t file, juml_model **model)
+{
+    const int layers = count_layers(file);
+    int64_t widths[JUML_MAX_LAYERS + 1] = {0}, shape[2] = {0}, coefs = 0, intercepts = 0;
+    for (int i = 0; i < layers; i++) {
+        JUML_TRY(find_shape(file, name_in_layer(file, i, "/weights").text, shape));
+        widths[i] = i ? widths[i] : shape[1];
+        widths[i + 1] = shape[0] + (i == layers - 1 && shape[0] == 1);
+        coefs += widths[i] * widths[i + 1];
+        intercepts += widths[i + 1];
+    }
+    JUML_TRY(coefs + intercepts <= JUML_MAX_WEIGHTS
+                 ? juml_context_afford_whole(context, 2.0 * (double)coefs * sizeof(double), "it")
+                 : juml_strict_unfit("weights"));
+    JUML_TRY(juml_model_create(juml_algorithm_find("mlp"), model));
+    (*model)->features = widths[0];
+    JUML_TRY(set_layers(*model, widths, layers));
+    JUML_TRY(number_classes(widths[layers], &(*model)->classes));
+    JUML_TRY(make_states(*model));
+    JUML_TRY(resize_named(*model, "coefs", coefs));
+    JUML_TRY(resize_named(*model, "intercepts", intercepts));
+    *state_named(*model, "loss") = NAN;
+    coefs = intercepts = 0;
+    for (int i = 0; i < layers; coefs += widths[i] * widths[i + 1], intercepts += widths[++i])
+        JUML_TRY(get_layer(file, i, widths + i, i == layers - 1 && shape[0] == 1,
+                           state_named(*model, "coefs") + coefs,
+                           state_named(*model, "intercepts") + intercepts));
+    return (*model)->algorithm->check(*model);
+}
+
 static juml_status get_model(const juml_context *context, const char *path, juml_model **model)
 {
     JUML_HDF5_QUIETLY;
     JUML_SCOPED_ID file = juml_hdf5_open(path, H5F_ACC_RDONLY, "it");
+    if (count_layers(file) > 0)
+        return get_network(context, file, model);
     const bool is_kmeans = has(file, "centroids");
     int64_t shape[2];
     JUML_TRY(find_shape(file, is_kmeans ? "centroids" : "theta", shape));

@@ -9,10 +9,12 @@
 #ifdef __AVX512F__
 #define VECTOR_BYTES 64
 #define VECTOR_KERNELS juml_avx512_kernels
+#define VECTOR_LAYERS juml_avx512_layers
 #define INTRINSIC(name) _mm512_##name
 #else
 #define VECTOR_BYTES 32
 #define VECTOR_KERNELS juml_avx2_kernels
+#define VECTOR_LAYERS juml_avx2_layers
 #define INTRINSIC(name) _mm256_##name
 #endif
 

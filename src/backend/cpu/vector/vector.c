@@ -4,5 +4,6 @@
 #include "backend/cpu/vector/nearest.h"
 #include "backend/cpu/vector/packets.h"
 
-const juml_span_kernels VECTOR_KERNELS = {extremes,  add_rows,  measure,   nearest,
-                                          try_seeds, take_seed, gaussians, {touch, cover, compare}};
+const juml_span_kernels VECTOR_KERNELS = {extremes,      add_rows,  measure,   nearest,
+                                          try_seeds,     take_seed, gaussians, {touch, cover, compare},
+                                          &VECTOR_LAYERS};

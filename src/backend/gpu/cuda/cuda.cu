@@ -11,11 +11,13 @@
 #include "backend/gpu/kernels/rows.cl"
 
 #include "backend/gpu/kernels/columns.cl"
+#include "backend/gpu/kernels/layers.cl"
 #include "backend/gpu/kernels/measures.cl"
 #include "backend/gpu/kernels/neighbours.cl"
 #include "backend/gpu/kernels/probe.cl"
 #include "backend/gpu/kernels/search.cl"
 #include "backend/gpu/kernels/seeds.cl"
+#include "backend/gpu/kernels/trees.cl"
 
 struct gpu_queue {
     int device;

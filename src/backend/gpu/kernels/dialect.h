@@ -24,6 +24,7 @@
 
 /* Atomic; they give the old value. */
 #define add_local(place, x) atomicAdd(place, x)
+#define add_wide_local(place, x) atomicAdd((unsigned long long *)(place), (unsigned long long)(x))
 #define add_global(place, x) atomicAdd((unsigned long long *)(place), (unsigned long long)(x))
 #define raise_global(place, x) atomicMax((unsigned long long *)(place), (unsigned long long)(x))
 
@@ -66,6 +67,7 @@ typedef ulong uint64_t;
 #define float_of_bits(x) as_float(x)
 
 #define add_local(place, x) atomic_add(place, x)
+#define add_wide_local(place, x) atom_add(place, (uint64_t)(x))
 #define add_global(place, x) atom_add(place, (uint64_t)(x))
 #define raise_global(place, x) atom_max(place, (uint64_t)(x))
 

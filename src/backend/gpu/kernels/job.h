@@ -1,4 +1,5 @@
-/* What the host and the kernels agree on. It compiles as C, CUDA C++ and OpenCL C. */
+/* What the host and the kernels agree on. It compiles as C, CUDA C++ and OpenCL C, after backend/formulas.h.
+ */
 #ifndef JUML_BACKEND_GPU_KERNELS_JOB_H
 #define JUML_BACKEND_GPU_KERNELS_JOB_H
 
@@ -15,6 +16,12 @@
     X(try_candidates)      \
     X(take_winner)         \
     X(seek_neighbours)     \
+    X(multiply_floats)     \
+    X(multiply_doubles)    \
+    X(judge_rows)          \
+    X(descend_layer)       \
+    X(add_members)         \
+    X(vote)                \
     X(probe)
 
 /* Every kernel takes a job and then these buffers, of which the last is the workspace. */
@@ -27,7 +34,8 @@ enum {
     GPU_MAX_LANES = 8,          /* the most threads that share a row */
     GPU_FEW_LANES = 2,          /* and those of filter_few */
     GPU_TABLE_CELLS = 3584,     /* the limbs that a block can sum in local memory */
-    GPU_LIMB_BITS = 40
+    GPU_LIMB_BITS = 40,
+    GPU_TILE = 64 /* a block makes so many rows and columns of a product */
 };
 
 /* How a row is compared with a point. The first two are the values of juml_metric. */
@@ -76,6 +84,24 @@ typedef struct gpu_job {
     int64_t nodes, boxes, masses, node_masses, queries;
     double bound;
     int32_t first, own;
+
+    union {
+        /* The arena is the buffer GPU_WORDS. */
+        juml_product product;
+        juml_judging judging;
+        juml_update descent;
+
+        /* There are `count` censuses, whose cells are at `totals`. The records are the buffer GPU_VALUES. */
+        struct {
+            juml_record_form form;
+            int64_t censuses, members, features;
+        } binning;
+
+        /* There are `count` trees. */
+        struct {
+            int64_t roots, forks, leaves, values, outputs;
+        } voting;
+    } of;
 } gpu_job;
 
 #endif

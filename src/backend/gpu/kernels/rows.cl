@@ -52,6 +52,22 @@ FUNCTION uint64_t start_of(const pass *p, int row)
     return (uint64_t)(uint32_t)max(row, 0) * (uint32_t)p->job.columns;
 }
 
+/* Does one case, for the type of the values. The values of juml_type never change. */
+#define FOR_TYPE(CASE) \
+    switch (p->job.type) { \
+    default: \
+        CASE(0, double) \
+        CASE(1, float) \
+        CASE(2, int8_t) \
+        CASE(3, uint8_t) \
+        CASE(4, int16_t) \
+        CASE(5, uint16_t) \
+        CASE(6, int32_t) \
+        CASE(7, uint32_t) \
+        CASE(8, int64_t) \
+        CASE(9, uint64_t) \
+    }
+
 #define READ_AS(tag, T)                                                                         \
     case tag:                                                                                   \
         EACH (i, GPU_DEEP)                                                                      \
@@ -64,19 +80,7 @@ FUNCTION uint64_t start_of(const pass *p, int row)
 FUNCTION void read_column(const pass *p, const int *rows, int column, double *x)
 {
     column = min(column, p->job.columns - 1);
-    switch (p->job.type) { /* the values of juml_type never change */
-    default:
-        READ_AS(0, double)
-        READ_AS(1, float)
-        READ_AS(2, int8_t)
-        READ_AS(3, uint8_t)
-        READ_AS(4, int16_t)
-        READ_AS(5, uint16_t)
-        READ_AS(6, int32_t)
-        READ_AS(7, uint32_t)
-        READ_AS(8, int64_t)
-        READ_AS(9, uint64_t)
-    }
+    FOR_TYPE(READ_AS)
     if (HAS(shift)) {
         const double shift = WORK(const double, shift)[column], factor = WORK(const double, factor)[column];
         EACH (i, GPU_DEEP)

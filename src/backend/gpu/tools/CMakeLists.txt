@@ -1,6 +1,7 @@
 # The few files of the library that the tools need, none of which knows of MPI or OpenMP.
 set(library base/error.c base/limbs.c base/memory.c base/random.c base/text.c base/types.c backend/filter.c
-    backend/cpu/portable.c backend/gpu/gpu.c backend/gpu/memory.c backend/gpu/modules.c
+    backend/cpu/portable.c backend/cpu/portable_layers.c backend/cpu/portable_trees.c backend/gpu/gpu.c
+    backend/gpu/histograms.c backend/gpu/layers.c backend/gpu/memory.c backend/gpu/modules.c
     backend/gpu/neighbours.c backend/gpu/pass.c)
 set(comparison compare.c neighbours.c problem.c recipes.c trees.c)
 list(TRANSFORM library PREPEND ${root}/src/)

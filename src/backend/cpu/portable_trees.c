@@ -1,0 +1,99 @@
+/* The trees' kernels on one thread. */
+#include "backend/cpu/cpu.h"
+
+#include "backend/tile.h"
+#include "base/integers.h"
+
+enum { AHEAD = 16, ABREAST = 8 };
+
+/* It is specialised by being called with constants. */
+static inline __attribute__((always_inline)) void add_as(const juml_record_form form, const char *records,
+                                                         const juml_member *members, const int32_t *features,
+                                                         const juml_census census, int64_t *restrict cells,
+                                                         int code_size, bool regresses, bool counts_rows)
+{
+    const int64_t channels = form.channels, histogram_size = form.bins * channels;
+    for (int64_t i = 0; i < census.count; i++) {
+        const char *coming =
+            records + (int64_t)members[juml_min(i + AHEAD, census.count - 1)].record * form.size;
+        __builtin_prefetch(coming + (int64_t)features[0] * code_size);
+        __builtin_prefetch(coming + form.size - 1);
+        const juml_member member = members[i];
+        const char *record = records + (int64_t)member.record * form.size;
+        const int64_t weight = juml_member_weight(&form, record, member);
+        const int64_t term =
+            regresses ? juml_target_term(juml_record_target(&form, record), weight, census.low, census.scale)
+                      : 0;
+        int64_t *histogram = cells + member.label;
+#pragma GCC unroll 4
+        for (int64_t j = 0; j < census.features; j++, histogram += histogram_size) {
+            int64_t *cell = histogram + juml_record_code(record, features[j], code_size) * channels;
+            cell[0] += weight;
+            if (regresses)
+                cell[1] += term;
+            if (counts_rows)
+                cell[channels - 1 - member.label]++;
+        }
+    }
+}
+
+void juml_add_census(const juml_record_form *form, const char *records, const juml_member *members,
+                     const int32_t *features, const juml_census *census, int64_t *cells)
+{
+    const bool regresses = form->target_at >= 0;
+    members += census->first;
+    features += census->first_feature;
+    if (form->code_size != 1)
+        add_as(*form, records, members, features, *census, cells, 2, regresses, form->counts_rows);
+    else if (form->counts_rows)
+        add_as(*form, records, members, features, *census, cells, 1, regresses, true);
+    else if (regresses)
+        add_as(*form, records, members, features, *census, cells, 1, true, false);
+    else
+        add_as(*form, records, members, features, *census, cells, 1, false, false);
+}
+
+/* Several rows go down side by side and without a branch, so that their loads overlap. */
+static void find_leaves(const juml_fork *root, const double *values, int64_t columns, int64_t *at)
+{
+    const juml_fork *forks[ABREAST];
+    for (int i = 0; i < ABREAST; i++)
+        forks[i] = root;
+    for (int32_t moves = 1; moves;) {
+        moves = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < ABREAST; i++) {
+            const int32_t goes_left = values[i * columns + forks[i]->feature] <= forks[i]->threshold,
+                          right = forks[i]->right;
+            moves |= right;
+            forks[i] += goes_left | (right & (goes_left - 1));
+        }
+    }
+    for (int i = 0; i < ABREAST; i++)
+        at[i] = forks[i] - root;
+}
+
+void juml_vote_span(const juml_tile *span, const juml_voting *job, void *scratch)
+{
+    const int64_t columns = span->columns, outputs = job->outputs;
+    double *values = scratch;
+    memset(job->out, 0, (size_t)(span->rows * outputs) * sizeof *job->out);
+    for (int64_t done = 0; done < span->rows; done += JUML_PANEL_ROWS) {
+        const int64_t rows = juml_min(JUML_PANEL_ROWS, span->rows - done);
+        juml_tile_read(span, span->first + done, rows, values);
+        for (int64_t i = 0; i < JUML_PANEL_ROWS; i++) /* minus infinity would leave a leaf */
+            if (i >= rows || !juml_tile_keeps(span, span->first + done + i))
+                memset(values + i * columns, 0, (size_t)columns * sizeof *values);
+        for (const int64_t *root = job->roots; root < job->roots + job->trees; root++)
+            for (int64_t first = 0; first < rows; first += ABREAST) {
+                int64_t at[ABREAST];
+                find_leaves(job->forks + *root, values + first * columns, columns, at);
+                for (int64_t i = 0; i < juml_min(ABREAST, rows - first); i++) {
+                    const double *leaf = job->values + job->leaves[*root + at[i]] * outputs;
+                    double *restrict sums = job->out + (done + first + i) * outputs;
+                    for (int64_t c = 0; c < outputs; c++)
+                        sums[c] += leaf[c];
+                }
+            }
+    }
+}

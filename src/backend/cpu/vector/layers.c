@@ -1,0 +1,85 @@
+/* The network's kernels. Like vector.c, this is compiled once for each instruction set. The product is
+ * written in vectors; the formulas are made into vectors by the compiler. */
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/vector/simd.h"
+#include "base/integers.h"
+
+/* The most vectors and rows in a tile. */
+enum { WIDE = VECTOR_BYTES / 16, TALL = 8, STRETCH_BYTES = 24 << 10 };
+
+_Static_assert(WIDE *VECTOR_BYTES <= JUML_PANEL_BYTES, "a packed panel fits the scratch");
+
+INLINE void finish_as(char *arena, const juml_product *job, int64_t column, int64_t lanes, bool is_gated,
+                      int activation, bool wide)
+{
+    const int64_t to_gate = job->gate - job->c;
+    for (int64_t row = 0; row < job->rows; row++) {
+        const int64_t first = job->c + row * job->c_row + column;
+#pragma omp simd
+        for (int64_t at = first; at < first + lanes; at++)
+            juml_finish(arena, at, at + to_gate, is_gated, activation, wide, juml_load(arena, at, wide));
+    }
+}
+
+/* The other activations are applied in registers. */
+INLINE void finish_panel(char *arena, const juml_product *job, int64_t column, int64_t lanes, bool wide)
+{
+    if (job->activation == JUML_UNIT_SIGMOID && job->gate < 0)
+        finish_as(arena, job, column, lanes, false, JUML_UNIT_SIGMOID, wide);
+    else if (job->activation == JUML_UNIT_SIGMOID)
+        finish_as(arena, job, column, lanes, true, JUML_UNIT_SIGMOID, wide);
+    else if (job->activation == JUML_UNIT_TANH && job->gate < 0)
+        finish_as(arena, job, column, lanes, false, JUML_UNIT_TANH, wide);
+    else if (job->activation == JUML_UNIT_TANH)
+        finish_as(arena, job, column, lanes, true, JUML_UNIT_TANH, wide);
+}
+
+#define REAL float
+#define REALS floats
+#define LANES FLOATS
+#define NAMED(name) name##_floats
+#include "backend/cpu/vector/product.h"
+
+#define REAL double
+#define REALS doubles
+#define LANES DOUBLES
+#define NAMED(name) name##_doubles
+#include "backend/cpu/vector/product.h" // NOLINT(readability-duplicate-include)
+
+static void multiply(char *arena, const juml_product *job, void *scratch)
+{
+    (job->wide ? multiply_doubles : multiply_floats)(arena, job, scratch);
+}
+
+static void judge(char *arena, const juml_judging *job)
+{
+    const juml_judging copy = *job; /* which the arena cannot overlap */
+    for (int64_t row = 0; row < copy.rows; row++)
+        juml_judge_row(&copy, arena, row);
+}
+
+INLINE void descend_as(char *arena, juml_update job, int64_t first_row, int64_t end_row, bool is_adam,
+                       bool wide)
+{
+    const int64_t lanes = juml_round_up(job.columns, FLOATS);
+    for (int64_t row = first_row; row < end_row; row++) {
+        const double decay = row ? job.decay : 0;
+#pragma omp simd
+        for (int64_t i = row * job.stride; i < row * job.stride + lanes; i++)
+            juml_update_weight(&job, arena, i, decay, is_adam, wide);
+    }
+}
+
+static void descend(char *arena, const juml_update *job, int64_t first_row, int64_t end_row)
+{
+    if (job->is_adam && job->wide)
+        descend_as(arena, *job, first_row, end_row, true, true);
+    else if (job->is_adam)
+        descend_as(arena, *job, first_row, end_row, true, false);
+    else if (job->wide)
+        descend_as(arena, *job, first_row, end_row, false, true);
+    else
+        descend_as(arena, *job, first_row, end_row, false, false);
+}
+
+const juml_layer_kernels VECTOR_LAYERS = {multiply, judge, descend};

@@ -1,0 +1,159 @@
+#include "blocks/network/shards.h"
+
+#include "base/memory.h"
+#include "base/shuffle.h"
+#include "comm/route.h"
+
+enum {
+    MOST_SHARDS = 1 << 16,
+    ROUND_BYTES = 2 << 20,
+    BYTES_PER_SHARD = 256 << 20,
+    PURPOSE_OF_DEAL = 0x6465616c
+};
+
+/* A round takes so many rows of every rank's share to their shards. */
+typedef struct dealing {
+    juml_shards *shards;
+    const juml_network *network;
+    const juml_comm *comm;
+    juml_shuffle order;
+    bool shuffles;
+    double mean_weight;
+    int *holder_of; /* each shard */
+
+    int64_t first, letter_size; /* the round's first example; a letter is a place and a card */
+    int *ranks;
+    char *letters, *incoming;
+    juml_route route;
+} dealing;
+
+static void write_card(const dealing *self, const juml_example_run *run, int64_t i, char *card)
+{
+    const juml_network *network = self->network;
+    const int64_t truths = self->shards->truth_size - 1, columns = network->widths[0];
+    double *head = (double *)card;
+    head[0] = run->weights ? run->weights[i] / self->mean_weight : 1;
+    for (int64_t c = 0; c < truths; c++) {
+        const double truth = run->truths[i * truths + c];
+        head[1 + c] = network->loss == JUML_LINEAR_SQUARES
+                          ? (truth - network->means[c]) / network->deviations[c]
+                          : truth;
+    }
+    juml_convert(run->values + i * columns, JUML_FLOAT64, head + 1 + truths, network->precision, columns);
+}
+
+static char *card_at(const juml_shards *shards, int64_t place)
+{
+    return juml_card(shards, place % shards->count, place / shards->count);
+}
+
+static void address_run(void *user, const juml_example_run *run)
+{
+    const dealing *self = user;
+    for (int64_t i = 0; i < run->count; i++) {
+        const int64_t place = self->shuffles ? juml_shuffled(&self->order, run->first + i) : run->first + i;
+        if (self->comm->size == 1) {
+            write_card(self, run, i, card_at(self->shards, place));
+            continue;
+        }
+        char *letter = self->letters + (run->first + i - self->first) * self->letter_size;
+        self->ranks[run->first + i - self->first] = self->holder_of[place % self->shards->count];
+        memcpy(letter, &place, sizeof place);
+        write_card(self, run, i, letter + sizeof place);
+    }
+}
+
+static juml_status post(dealing *self, int64_t count)
+{
+    juml_route_free(&self->route);
+    JUML_TRY(juml_route_to_ranks(self->comm, self->ranks, count, &self->route));
+    JUML_TRY(
+        juml_reserve(&self->incoming, &(int64_t){0}, self->route.received + 1, (size_t)self->letter_size));
+    JUML_TRY(juml_route_send(&self->route, self->letters, self->letter_size, self->incoming));
+    for (int64_t i = 0; i < self->route.received; i++) {
+        const int64_t *letter = (const int64_t *)(self->incoming + i * self->letter_size);
+        memcpy(card_at(self->shards, *letter), letter + 1, (size_t)self->shards->card_size);
+    }
+    return JUML_OK;
+}
+
+static juml_status deal(dealing *self, const juml_examples *examples)
+{
+    const juml_shards *shards = self->shards;
+    const int64_t *offsets = examples->samples->source->offsets;
+    JUML_TRY(juml_examples_weigh(examples, &(double){0}, &self->mean_weight));
+    if (self->comm->size == 1)
+        return juml_examples_visit_all(examples, address_run, self);
+    int64_t longest = 0;
+    JUML_TRY(JUML_NEW(self->holder_of, shards->count));
+    for (int rank = 0; rank < self->comm->size; rank++) {
+        longest = juml_max(longest, offsets[rank + 1] - offsets[rank]);
+        for (int64_t shard = shards->holders[rank]; shard < shards->holders[rank + 1]; shard++)
+            self->holder_of[shard] = rank;
+    }
+    self->letter_size = (int64_t)sizeof(int64_t) + shards->card_size;
+    const int64_t rows = juml_min(juml_divide_up(ROUND_BYTES, self->letter_size), longest);
+    JUML_TRY(JUML_NEW(self->ranks, rows));
+    JUML_TRY(JUML_NEW(self->letters, rows * self->letter_size));
+    for (int64_t row = 0, next = examples->first; row < longest; row += rows) {
+        self->first = next;
+        JUML_TRY(juml_examples_visit(examples, row, rows, &next, address_run, self));
+        JUML_TRY(post(self, next - self->first));
+    }
+    return JUML_OK;
+}
+
+static juml_status make_room(const juml_examples *examples, const juml_network *network, int64_t wanted,
+                             juml_shards *shards)
+{
+    juml_context *context = examples->samples->context;
+    shards->truth_size = 1 + juml_dataset_columns(examples->truths);
+    shards->value_bytes = network->widths[0] * (int64_t)juml_type_size(network->precision);
+    shards->card_size =
+        shards->truth_size * (int64_t)sizeof(double) + juml_round_up(shards->value_bytes, sizeof(double));
+    const int64_t usual = context->is_searching
+                              ? juml_divide_up(examples->count * shards->card_size, BYTES_PER_SHARD)
+                              : context->comm.size;
+    if (wanted < 0 || wanted > MOST_SHARDS)
+        return juml_fail(JUML_ERROR_ARGUMENT, "there can be at most %d shards", MOST_SHARDS);
+    shards->count = wanted ? wanted : juml_min(usual, MOST_SHARDS);
+    if (shards->count < context->comm.size && !context->is_searching)
+        juml_warn(context, "shards is %d, so %d of the %d ranks have nothing to train on", (int)shards->count,
+                  context->comm.size - (int)shards->count, context->comm.size);
+    JUML_TRY(JUML_NEW(shards->holders, context->comm.size + 1));
+    juml_context_partition(context, shards->count, shards->holders);
+    shards->first = shards->holders[context->comm.rank];
+    shards->own = shards->holders[context->comm.rank + 1] - shards->first;
+    shards->depth = juml_divide_up(examples->count, shards->count);
+    const int64_t bytes = shards->own * shards->depth * shards->card_size;
+    JUML_TRY(juml_context_afford(context, (double)bytes,
+                                 shards->count < context->comm.size
+                                     ? "with fewer shards than ranks, the rows to train on"
+                                     : "a network cannot stream, and the rows to train on"));
+    return JUML_NEW(shards->cards, bytes);
+}
+
+juml_status juml_shards_deal(const juml_examples *examples, const juml_network *network,
+                             const juml_training_plan *plan, juml_shards *shards)
+{
+    JUML_TRY(make_room(examples, network, plan->shards, shards));
+    dealing self = {.shards = shards,
+                    .network = network,
+                    .comm = &examples->samples->context->comm,
+                    .order =
+                        juml_shuffle_of(juml_random_bits(plan->seed, PURPOSE_OF_DEAL, 0), examples->count),
+                    .shuffles = plan->shuffles || plan->held_out > 0};
+    const juml_status status = deal(&self, examples);
+    juml_route_free(&self.route);
+    free(self.holder_of);
+    free(self.ranks);
+    free(self.letters);
+    free(self.incoming);
+    return status;
+}
+
+void juml_shards_free(juml_shards *shards)
+{
+    free(shards->holders);
+    free(shards->cards);
+}

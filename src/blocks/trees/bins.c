@@ -1,0 +1,329 @@
+/* Cuts each feature into bins, and turns the examples into records. Small data gets a bin for each value, so
+ * its trees are exact. Otherwise the edges come from a sample, and the bins' true extremes from all rows. */
+#include "blocks/trees/grove.h"
+
+#include "backend/tile.h"
+#include "base/memory.h"
+#include "blocks/sort/keyed.h"
+#include "context/threads.h"
+#include "data/scan.h"
+
+enum {
+    USUAL_BINS = 256,
+    EXACT_ROWS = 1 << 15,
+    EXACT_VALUES = 1 << 24,
+    EXACT_CELLS = 1 << 22,
+    SAMPLE_VALUES = 1 << 20,
+    ABREAST = 8,
+    PURPOSE_OF_SAMPLE = 0x62696e73
+};
+
+typedef struct binning {
+    juml_grove *grove;
+    const juml_examples *examples;
+    int64_t size; /* of the sample */
+    int64_t *rows;
+    juml_dataset *sample;
+    int64_t first, width; /* the features whose sampled values are at hand */
+    double *own;
+    void *values;
+    juml_keyed *sorted; /* and spare room, for each thread */
+
+    int weight_exponent;
+    double *ranges; /* for each thread and bin, the least value and minus the greatest */
+} binning;
+
+/* --- Edges. A value's bin is the first whose edge is not below it. --- */
+
+static uint64_t key_of(double value)
+{
+    const uint64_t bits = bits_of_double(value + 0.0);
+    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
+}
+
+static double value_of(uint64_t key)
+{
+    return double_of_bits(key >> 63 ? key & INT64_MAX : ~key);
+}
+
+/* Leaves each key once, with its count for its index. */
+static int64_t count_repeats(juml_keyed *sorted, int64_t size)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < size; i++) {
+        if (count == 0 || sorted[i].key != sorted[count - 1].key)
+            sorted[count++] = (juml_keyed){sorted[i].key, 0};
+        sorted[count - 1].index++;
+    }
+    return count;
+}
+
+/* Bins of about equal counts, but a frequent value has one to itself. */
+static int64_t cut_by_count(const juml_keyed *values, int64_t count, int64_t rows, int64_t most,
+                            double *edges)
+{
+    int64_t made = 0;
+    for (int64_t i = 0, filled = 0; i < count; i++) {
+        filled += values[i].index;
+        const int64_t left = most - made, fair = juml_divide_up(rows, left);
+        if (i == count - 1 ||
+            (left > 1 && (count - i <= left || filled >= fair || values[i + 1].index >= fair))) {
+            edges[made++] = value_of(values[i].key);
+            rows -= filled;
+            filled = 0;
+        }
+    }
+    return made;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Even steps over the whole range catch the tails, and rare values that the sample missed. */
+static int64_t add_even_steps(juml_extremes range, int64_t count, int64_t most, double *edges)
+{
+    for (int64_t i = count; i < most; i++) {
+        const double share = (double)(i - count + 1) / (double)(most - count + 1);
+        edges[i] = range.least * (1 - share) + range.greatest * share;
+    }
+    qsort(edges, (size_t)most, sizeof *edges, by_value);
+    int64_t kept = 1;
+    for (int64_t i = 1; i < most; i++)
+        if (edges[i] > edges[kept - 1])
+            edges[kept++] = edges[i];
+    return kept;
+}
+
+static int64_t cut(const binning *self, const juml_keyed *values, int64_t count, juml_extremes range,
+                   double *edges)
+{
+    const int64_t most = self->grove->bins.stride;
+    if (self->size == self->examples->count && count <= most)
+        return cut_by_count(values, count, self->size, most, edges);
+    bool are_whole = range.greatest - range.least < (double)most && fabs(range.least) < 0x1p52 &&
+                     range.least == floor(range.least);
+    for (int64_t i = 0; i < count && are_whole; i++)
+        are_whole = value_of(values[i].key) == floor(value_of(values[i].key));
+    if (!are_whole)
+        return add_even_steps(
+            range, cut_by_count(values, count, self->size, count <= most ? most : most - most / 8, edges),
+            most, edges);
+    const int64_t steps = (int64_t)(range.greatest - range.least) + 1;
+    for (int64_t i = 0; i < steps; i++)
+        edges[i] = range.least + (double)i;
+    return steps;
+}
+
+static juml_status cut_feature(void *user, int thread, int64_t task)
+{
+    const binning *self = user;
+    const juml_bins *bins = &self->grove->bins;
+    const int64_t feature = self->first + task;
+    juml_keyed *sorted = self->sorted + 2 * self->size * thread;
+    for (int64_t i = 0; i < self->size; i++)
+        sorted[i] = (juml_keyed){key_of(((const double *)self->values)[i * self->width + task]), 0};
+    JUML_TRY(juml_sort_keyed(sorted, sorted + self->size, self->size, 1));
+    bins->counts[feature] =
+        (int32_t)cut(self, sorted, count_repeats(sorted, self->size),
+                     self->examples->samples->extremes[feature], bins->edges + feature * bins->stride);
+    return JUML_OK;
+}
+
+static juml_status cut_features(binning *self)
+{
+    juml_grove *grove = self->grove;
+    int64_t own = 0;
+    JUML_TRY(juml_examples_draw(self->examples, juml_random_bits(0, PURPOSE_OF_SAMPLE, 0), self->size,
+                                &self->rows, &own));
+    JUML_TRY(juml_dataset_extract(self->examples->samples, self->rows, NULL, own, &self->sample));
+    const juml_tile tile = juml_dataset_tile(self->sample);
+    const int64_t most = juml_min(juml_divide_up(SAMPLE_VALUES, self->size), grove->features);
+    JUML_TRY(JUML_NEW(self->own, own * most));
+    JUML_TRY(JUML_NEW(self->sorted, 2 * self->size * grove->context->threads));
+    for (self->first = 0; self->first < grove->features; self->first += self->width) {
+        self->width = juml_min(most, grove->features - self->first);
+        for (int64_t row = 0; row < own; row++) {
+            double *values = self->own + row * self->width;
+            juml_convert(juml_row_in(tile.values, row * tile.columns + self->first,
+                                     (int64_t)juml_type_size(tile.type)),
+                         tile.type, values, JUML_FLOAT64, self->width);
+            for (int64_t c = 0; c < self->width && tile.shift; c++)
+                values[c] = (values[c] - tile.shift[self->first + c]) * tile.factor[self->first + c];
+        }
+        free(self->values);
+        JUML_TRY(juml_comm_concatenate(&grove->context->comm, self->own,
+                                       own * self->width * (int64_t)sizeof(double), &self->values,
+                                       &(int64_t){0}));
+        JUML_TRY(juml_share_tasks(grove->context, self->width, cut_feature, self));
+    }
+    return JUML_OK;
+}
+
+/* --- Records --- */
+
+/* Several searches go side by side and without a branch, so that their loads overlap. The last edge is never
+ * read. */
+static inline void find_bins(const double *edges, int64_t count, const double *values, const double **found)
+{
+    for (int i = 0; i < ABREAST; i++)
+        found[i] = edges;
+    for (int64_t left = count; left > 1; left -= left / 2) {
+        const int64_t half = left / 2;
+#pragma GCC unroll 8
+        for (int i = 0; i < ABREAST; i++)
+            found[i] += half & -(int64_t)(values[i] > found[i][half - 1]);
+    }
+}
+
+static void write_codes(const binning *self, const juml_example_run *run, int64_t feature, char *records)
+{
+    const juml_grove *grove = self->grove;
+    const juml_record_form form = grove->form;
+    const int64_t columns = grove->features, count = grove->bins.counts[feature];
+    const double *edges = grove->bins.edges + feature * grove->bins.stride;
+    double *ranges =
+        self->ranges ? self->ranges + 2 * (run->thread * columns + feature) * grove->bins.stride : NULL;
+    for (int64_t first = 0; first < run->count; first += ABREAST) {
+        const int64_t rows = juml_min(ABREAST, run->count - first);
+        double values[ABREAST];
+        const double *found[ABREAST];
+        for (int i = 0; i < ABREAST; i++)
+            values[i] = run->values[(first + juml_min(i, rows - 1)) * columns + feature];
+        find_bins(edges, count, values, found);
+        for (int64_t i = 0; i < rows; i++) {
+            const int64_t bin = found[i] - edges;
+            if (form.code_size == 1)
+                ((uint8_t *)records)[(first + i) * form.size + feature] = (uint8_t)bin;
+            else
+                ((uint16_t *)(records + (first + i) * form.size))[feature] = (uint16_t)bin;
+            if (ranges && (values[i] < ranges[2 * bin] || -values[i] < ranges[2 * bin + 1])) {
+                ranges[2 * bin] = fmin(ranges[2 * bin], values[i]);
+                ranges[2 * bin + 1] = fmin(ranges[2 * bin + 1], -values[i]);
+            }
+        }
+    }
+}
+
+/* A weight above 0 stays above 0. */
+static int64_t whole_weight(const binning *self, const juml_example_run *run, int64_t i)
+{
+    const double *class_weights = self->grove->plan.class_weights;
+    const double own = run->weights ? run->weights[i] : 1,
+                 of_class = class_weights ? class_weights[(int64_t)run->truths[i]] : 1;
+    return own > 0 && of_class > 0 ? juml_max(llround(ldexp(own * of_class, self->weight_exponent)), 1) : 0;
+}
+
+static void write_records(void *user, const juml_example_run *run)
+{
+    const binning *self = user;
+    const juml_grove *grove = self->grove;
+    const juml_record_form *form = &grove->form;
+    const int64_t first = run->first - grove->first;
+    char *records = juml_row_in(&grove->records, first, form->size);
+    for (int64_t feature = 0; feature < grove->features; feature++)
+        write_codes(self, run, feature, records);
+    for (int64_t i = 0; i < run->count; i++, records += form->size) {
+        if (form->weight_at >= 0)
+            *(int64_t *)(records + form->weight_at) = whole_weight(self, run, i);
+        if (form->target_at >= 0)
+            *(double *)(records + form->target_at) = ldexp(run->truths[i], -grove->target_exponent) + 0.0;
+        else
+            grove->labels[first + i] = (uint16_t)run->truths[i];
+    }
+}
+
+/* Weights and targets are scaled by powers of two, so whole ones stay exact. */
+static juml_status choose_form(binning *self)
+{
+    juml_grove *grove = self->grove;
+    const juml_grove_plan *plan = &grove->plan;
+    juml_record_form *form = &grove->form;
+    for (int64_t feature = 0; feature < grove->features; feature++)
+        form->bins = (int32_t)juml_max(form->bins, grove->bins.counts[feature]);
+    form->code_size = form->bins <= 256 ? 1 : 2;
+    const bool weighs = self->examples->samples->weights || plan->class_weights,
+               regresses = plan->classes == 0;
+    form->size = (int32_t)juml_round_up(grove->features * form->code_size, weighs || regresses ? 8 : 1);
+    form->weight_at = weighs ? form->size : -1;
+    form->target_at = regresses ? form->size + 8 * weighs : -1;
+    form->size += 8 * (weighs + regresses);
+
+    double heaviest = 0, of_classes = plan->class_weights ? 0 : 1;
+    JUML_TRY(juml_examples_weigh(self->examples, &heaviest, &(double){0}));
+    for (int64_t c = 0; c < plan->classes && plan->class_weights; c++)
+        of_classes = fmax(of_classes, plan->class_weights[c]);
+    if (!isnormal(heaviest * of_classes))
+        return juml_fail(JUML_ERROR_DATA, "the greatest weight times the greatest class weight is %g",
+                         heaviest * of_classes);
+    const int bits = (int)juml_min(57 - ilogb((double)grove->count), 48);
+    self->weight_exponent = bits - 1 - ilogb(heaviest * of_classes);
+    grove->heaviest = ldexp(plan->bootstraps ? JUML_MOST_TIMES : 1, weighs ? bits : 0);
+    const juml_extremes *targets = self->examples->truths->extremes;
+    frexp(regresses ? fmax(-targets->least, targets->greatest) : 0, &grove->target_exponent);
+    return JUML_OK;
+}
+
+static juml_status settle_ranges(const binning *self)
+{
+    juml_bins *bins = &self->grove->bins;
+    const int64_t count = self->grove->features * bins->stride;
+    for (int64_t i = 2 * count; i < 2 * count * self->grove->context->threads; i++)
+        self->ranges[i % (2 * count)] = fmin(self->ranges[i % (2 * count)], self->ranges[i]);
+    JUML_TRY(juml_comm_allreduce(&self->grove->context->comm, self->ranges, 2 * count, MPI_DOUBLE, MPI_MIN));
+    for (int64_t i = 0; i < count; i++) { /* adding 0 turns whichever zero came first into +0 */
+        bins->lows[i] = self->ranges[2 * i] + 0.0;
+        bins->highs[i] = 0.0 - self->ranges[2 * i + 1];
+    }
+    return JUML_OK;
+}
+
+static juml_status make_records(binning *self)
+{
+    juml_grove *grove = self->grove;
+    juml_context *context = grove->context;
+    juml_bins *bins = &grove->bins;
+    const bool is_small = grove->count <= EXACT_ROWS && grove->count * grove->features <= EXACT_VALUES &&
+                          grove->count * grove->form.channels <= EXACT_CELLS;
+    bins->stride = juml_min(grove->plan.max_bins ? grove->plan.max_bins
+                            : is_small           ? grove->count
+                                                 : USUAL_BINS,
+                            grove->count);
+    const bool is_exact = bins->stride == grove->count;
+    const int64_t all = grove->features * bins->stride, ranges = is_exact ? 0 : 2 * all * context->threads;
+    self->size = juml_min(juml_max(EXACT_ROWS, 4 * bins->stride), grove->count);
+    JUML_TRY(juml_context_afford_whole(context, (double)(all + ranges) * sizeof(double), "the bins"));
+    JUML_TRY(JUML_NEW(bins->counts, grove->features));
+    JUML_TRY(JUML_NEW(bins->edges, is_exact ? all : 3 * all));
+    bins->lows = bins->edges + (is_exact ? 0 : all);
+    bins->highs = bins->lows + (is_exact ? 0 : all);
+    JUML_TRY(cut_features(self));
+    JUML_TRY(choose_form(self));
+
+    const double row_bytes = (double)grove->form.size + sizeof(uint16_t) + 2 * sizeof(juml_member);
+    JUML_TRY(juml_context_afford(context, (double)grove->own * row_bytes,
+                                 "trees cannot stream, and the rows' bin numbers"));
+    grove->records = (juml_array){.host = juml_allocate(grove->own, (size_t)grove->form.size),
+                                  .bytes = grove->own * grove->form.size};
+    JUML_TRY(grove->records.host ? JUML_OK : JUML_ERROR_MEMORY);
+    JUML_TRY(grove->plan.classes ? JUML_NEW(grove->labels, grove->own) : JUML_OK);
+    JUML_TRY(is_exact ? JUML_OK : JUML_NEW(self->ranges, ranges));
+    for (int64_t i = 0; i < ranges; i++)
+        self->ranges[i] = INFINITY;
+    JUML_TRY(juml_examples_visit_all(self->examples, write_records, self));
+    return is_exact ? JUML_OK : settle_ranges(self);
+}
+
+juml_status juml_make_records(juml_grove *grove, const juml_examples *examples)
+{
+    binning self = {.grove = grove, .examples = examples};
+    const juml_status status = make_records(&self);
+    juml_dataset_destroy(self.sample);
+    free(self.rows);
+    free(self.own);
+    free(self.values);
+    free(self.sorted);
+    free(self.ranges);
+    return status;
+}
