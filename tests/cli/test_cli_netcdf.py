@@ -202,3 +202,11 @@ def test_sorted_rows_lose_their_coordinates(juml):
         assert not {"lat", "lon"} & set(result.variables)
         (values,) = result.data_vars.values()
         assert np.array_equal(values, np.sort(oracle("in.nc", "area"), axis=None))
+
+
+def test_names_that_a_model_has_twice_are_taken_once_from_each_file(juml):
+    climate("a.nc")
+    climate("b.nc", start=4)
+    flags = ["--stack", "--feature-axis", "time", "--json"]
+    fit = juml("fit", "kmeans", "a.nc:u,v", "b.nc:u,v", *flags, "-k", 2, "--model", "m.juml").json
+    assert juml("score", "m.juml", "a.nc", "b.nc", *flags).json["inertia"] == fit["model"]["inertia"]

@@ -167,3 +167,19 @@ def test_failures_are_named_and_lose_nothing(juml, scene):
             says="cannot write",
             preexec_fn=fill_disk,
         )
+
+
+def test_descriptions_that_repeat_or_are_numbers_pick_the_right_bands(juml):
+    bands = np.arange(90, dtype="u1").reshape(3, 5, 6)
+    for name, descriptions, order in (
+        ("same", "aAa", [0, 1, 2]),
+        ("digits", "231", [0, 1, 2]),
+        ("turned", "123", [2, 0, 1]),
+    ):
+        write_raster(f"{name}.tif", bands[order])
+        with rasterio.open(f"{name}.tif", "r+") as raster:
+            raster.descriptions = tuple(descriptions)
+    assert_same(as_read(juml, "digits.tif:1,2"), by_row(list(bands[:2])))
+    for fitted, scored in ("same.tif", "same.tif"), ("digits.tif", "turned.tif"):
+        fit = juml("fit", "kmeans", fitted, "-k", 2, "--model", "m.juml", "--force", "--json").json
+        assert juml("score", "m.juml", scored, "--json").json["inertia"] == fit["model"]["inertia"]

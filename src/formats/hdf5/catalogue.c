@@ -205,13 +205,21 @@ static bool is_in_table(const catalogue *self, int64_t index, const char *table)
            strncmp(self->contents->names.items[index], table, length) == 0;
 }
 
-static juml_status take_preferred(const catalogue *self, const question *asked, const juml_names *preferred)
+/* A name that comes again was another file's. */
+static juml_status take_preferred(const catalogue *self, const question *asked, const juml_names *preferred,
+                                  bool *has_all)
 {
-    for (int64_t p = 0; p < preferred->count; p++)
-        for (int64_t i = 0; i < self->contents->names.count; i++)
-            if (is_in_table(self, i, asked->name) &&
-                strcmp(basename(self->contents->names.items[i]), preferred->items[p]) == 0)
-                JUML_TRY(juml_names_add(asked->answer, self->contents->names.items[i]));
+    const juml_names *names = &self->contents->names;
+    *has_all = preferred->count > 0;
+    for (int64_t p = 0; p < preferred->count && *has_all; p++) {
+        int64_t i = 0;
+        while (i < names->count && !(is_in_table(self, i, asked->name) &&
+                                     strcmp(basename(names->items[i]), preferred->items[p]) == 0))
+            i++;
+        *has_all = i < names->count;
+        if (*has_all && juml_names_find(preferred, preferred->items[p]) == p)
+            JUML_TRY(juml_names_add(asked->answer, names->items[i]));
+    }
     return JUML_OK;
 }
 
@@ -220,9 +228,9 @@ static juml_status list_columns(const catalogue *self, const question *asked)
     juml_names *columns = asked->answer, preferred = {0};
     juml_status status =
         asked->options->prefer ? juml_names_split(&preferred, asked->options->prefer, ',') : JUML_OK;
+    bool has_all = false;
     if (status == JUML_OK)
-        status = take_preferred(self, asked, &preferred);
-    const bool has_all = preferred.count > 0 && columns->count == preferred.count;
+        status = take_preferred(self, asked, &preferred, &has_all);
     juml_names_clear(&preferred);
     if (status != JUML_OK || has_all)
         return status;

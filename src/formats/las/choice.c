@@ -7,16 +7,20 @@
 
 /* --- The default --- */
 
+/* A name that comes again was another file's. */
 static juml_status choose_preferred(const juml_las_file *file, const char *preferred, juml_names *names)
 {
     juml_las_attributes found = {0};
-    JUML_TRY(juml_names_split(names, preferred, ','));
-    const juml_status status = juml_las_choose_attributes(file, names, &found);
+    juml_names all = {0};
+    juml_status status = juml_names_split(&all, preferred, ',');
+    if (status == JUML_OK)
+        status = juml_las_choose_attributes(file, &all, &found);
+    for (int64_t i = 0; i < all.count && status == JUML_OK; i++)
+        if (juml_names_find(names, all.items[i]) < 0)
+            status = juml_names_add(names, all.items[i]);
     free(found.items);
-    if (status != JUML_ERROR_DATA)
-        return status;
-    juml_names_clear(names);
-    return JUML_OK;
+    juml_names_clear(&all);
+    return status == JUML_ERROR_DATA ? JUML_OK : status;
 }
 
 static bool is_listed(const char *list, const char *name)

@@ -37,7 +37,7 @@ static juml_status take_preferred(int file, const char *prefer, juml_names *chos
         char *name = chosen->items[i];
         name[strcspn(name, "[")] = '\0'; /* the columns of one variable are "tas[0]" and so on */
         has_all = juml_netcdf_find(file, name, &(juml_netcdf_variable){0});
-        if (i == 0 || strcmp(name, chosen->items[i - 1]) != 0)
+        if (juml_names_find(&variables, name) < 0)
             status = juml_names_add(&variables, name);
     }
     juml_names_clear(chosen);

@@ -9,6 +9,7 @@
 typedef struct juml_bands {
     juml_stamp stamp;
     juml_layout layout; /* of whole pixels, with the blocks as chunks */
+    juml_names names;   /* of all that the file has */
     int count;
     int *numbers;     /* from 1 */
     juml_type stored; /* holds the values of all */

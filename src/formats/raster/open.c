@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,10 +20,17 @@ static GDALRasterBandH band_at(GDALDatasetH raster, int number)
 
 /* --- Names --- */
 
+static band_name plain_name(int number)
+{
+    band_name name;
+    (void)snprintf(name.text, sizeof name.text, "band%d", number);
+    return name;
+}
+
 /* Its description, or "band3". Where each band has a file, as for --stack, it is the file's name. */
 static band_name name_band(GDALDatasetH raster, int number, const char *path)
 {
-    band_name name;
+    band_name name = plain_name(number);
     const char *description = juml_gdal.GDALGetDescription(band_at(raster, number)), *file = basename(path);
     const char *dot = strrchr(file, '.');
     if (*description && !strchr(description, ','))
@@ -30,23 +38,45 @@ static band_name name_band(GDALDatasetH raster, int number, const char *path)
     else if (juml_gdal.GDALGetRasterCount(raster) == 1 && !strchr(file, ','))
         (void)snprintf(name.text, sizeof name.text, "%.*s", dot ? (int)(dot - file) : (int)strlen(file),
                        file);
-    else
-        (void)snprintf(name.text, sizeof name.text, "band%d", number);
     return name;
 }
 
-/* 0 if there is none. */
-static int find_band(GDALDatasetH raster, const char *path, const char *name)
+/* Descriptions are names only if they tell all bands apart. */
+static juml_status name_bands(GDALDatasetH raster, const char *path, juml_names *bands)
 {
     const int count = juml_gdal.GDALGetRasterCount(raster);
-    for (int number = 1; number <= count; number++)
-        if (strcasecmp(name_band(raster, number, path).text, name) == 0)
-            return number;
+    juml_names distinct = {0};
+    juml_status status = JUML_OK;
+    for (int number = 1; number <= count && status == JUML_OK; number++) {
+        band_name name = name_band(raster, number, path);
+        for (char *letter = name.text; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        status = juml_names_insert(&distinct, name.text);
+    }
+    for (int number = 1; number <= count && status == JUML_OK; number++)
+        status = juml_names_add(bands, distinct.count == count ? name_band(raster, number, path).text
+                                                               : plain_name(number).text);
+    juml_names_clear(&distinct);
+    return status;
+}
+
+/* Both give 0 if there is none. */
+static int band_named(const juml_names *bands, const char *name)
+{
+    for (int i = 0; i < bands->count; i++)
+        if (strcasecmp(bands->items[i], name) == 0)
+            return i + 1;
+    return 0;
+}
+
+/* A number is a position, even if another band has it as its description. */
+static int find_band(const juml_names *bands, const char *name)
+{
     int64_t number = 0;
-    return juml_parse_integer(name + (strncasecmp(name, "band", 4) == 0 ? 4 : 0), &number) && number >= 1 &&
-                   number <= count
-               ? (int)number
-               : 0;
+    if (!juml_parse_integer(name, &number) && !(number = band_named(bands, name)) &&
+        (strncasecmp(name, "band", 4) != 0 || !juml_parse_integer(name + 4, &number)))
+        return 0;
+    return number >= 1 && number <= bands->count ? (int)number : 0;
 }
 
 static juml_status check_raster(GDALDatasetH raster, const char *path)
@@ -63,26 +93,28 @@ static juml_status check_raster(GDALDatasetH raster, const char *path)
     return count > 0 ? JUML_OK : juml_fail(JUML_ERROR_FILE, "%s has no bands", path);
 }
 
-static juml_status list_bands(GDALDatasetH raster, const char *path, juml_contents *contents)
+static juml_status list_bands(GDALDatasetH raster, const juml_names *bands, juml_contents *contents)
 {
-    for (int number = 1; number <= juml_gdal.GDALGetRasterCount(raster); number++) {
+    for (int number = 1; number <= bands->count; number++) {
         juml_type type = JUML_FLOAT64;
         const bool is_real = juml_gdal_band_type(band_at(raster, number), &type);
         int has_nodata = false;
         const double nodata = juml_gdal.GDALGetRasterNoDataValue(band_at(raster, number), &has_nodata);
-        JUML_TRY(juml_contents_add(contents, name_band(raster, number, path).text, "band %d, %d x %d %s%s%s",
-                                   number, juml_gdal.GDALGetRasterYSize(raster),
-                                   juml_gdal.GDALGetRasterXSize(raster),
-                                   is_real ? juml_type_name(type) : "complex", has_nodata ? ", nodata " : "",
-                                   has_nodata ? juml_spell_real(nodata).text : ""));
+        const char *name = bands->items[number - 1];
+        JUML_TRY(juml_contents_add(
+            contents, find_band(bands, name) == number ? name : juml_spell_real(number).text,
+            "band %d, %d x %d %s%s%s", number, juml_gdal.GDALGetRasterYSize(raster),
+            juml_gdal.GDALGetRasterXSize(raster), is_real ? juml_type_name(type) : "complex",
+            has_nodata ? ", nodata " : "", has_nodata ? juml_spell_real(nodata).text : ""));
     }
     return JUML_OK;
 }
 
-static juml_status refuse_band(GDALDatasetH raster, const char *path, const char *name)
+static juml_status refuse_band(GDALDatasetH raster, const char *path, const juml_names *bands,
+                               const char *name)
 {
     juml_contents contents = {0};
-    juml_status status = list_bands(raster, path, &contents);
+    juml_status status = list_bands(raster, bands, &contents);
     if (status == JUML_OK)
         status = juml_fail(JUML_ERROR_FILE, "%s has no band '%s'; bands count from 1, or %s", path, name,
                            juml_names_suggest(&contents.names, name).text);
@@ -97,9 +129,28 @@ static juml_status take_named(GDALDatasetH raster, const char *path, const juml_
 {
     JUML_TRY(JUML_NEW(self->numbers, names->count));
     for (self->count = 0; self->count < names->count; self->count++)
-        if (!(self->numbers[self->count] = find_band(raster, path, names->items[self->count])))
-            return refuse_band(raster, path, names->items[self->count]);
+        if (!(self->numbers[self->count] = find_band(&self->names, names->items[self->count])))
+            return refuse_band(raster, path, &self->names, names->items[self->count]);
     return JUML_OK;
+}
+
+/* Takes none unless it has all. These are no user's words, so none stands for a position; and a name that
+ * comes again was another file's. */
+static void take_preferred(const juml_names *preferred, juml_bands *self)
+{
+    for (int64_t i = 0; i < preferred->count; i++) {
+        const int number = band_named(&self->names, preferred->items[i]);
+        if (number == 0) {
+            memset(self->numbers, 0, (size_t)self->count * sizeof *self->numbers);
+            self->count = 0;
+            return;
+        }
+        int place = 0;
+        while (place < self->count && self->numbers[place] != number)
+            place++;
+        if (place == self->count)
+            self->numbers[self->count++] = number;
+    }
 }
 
 /* An alpha band that serves as the mask is no feature. */
@@ -108,9 +159,8 @@ static juml_status take_usual(GDALDatasetH raster, const char *path, const juml_
 {
     const int count = juml_gdal.GDALGetRasterCount(raster);
     const bool has_alpha = juml_gdal.GDALGetMaskFlags(band_at(raster, 1)) & GMF_ALPHA;
-    JUML_TRY(JUML_NEW(self->numbers, count));
     for (int64_t i = 0; i < excluded->count; i++) {
-        const int number = find_band(raster, path, excluded->items[i]);
+        const int number = find_band(&self->names, excluded->items[i]);
         if (number > 0)
             self->numbers[number - 1] = -1;
     }
@@ -124,21 +174,17 @@ static juml_status take_usual(GDALDatasetH raster, const char *path, const juml_
 static juml_status choose_bands(GDALDatasetH raster, const char *path, const juml_names *names,
                                 const juml_open_options *options, juml_bands *self)
 {
+    JUML_TRY(name_bands(raster, path, &self->names));
     if (names->count > 0)
         return take_named(raster, path, names, self);
+    JUML_TRY(JUML_NEW(self->numbers, self->names.count));
     juml_names preferred = {0}, excluded = {0};
     juml_status status = options->prefer ? juml_names_split(&preferred, options->prefer, ',') : JUML_OK;
     if (status == JUML_OK && options->exclude)
         status = juml_names_split(&excluded, options->exclude, ',');
-    bool has_all = preferred.count > 0;
-    for (int64_t i = 0; i < preferred.count && has_all;
-         i++) { /* a table's columns may be called 1, 2 and so on */
-        const int number = find_band(raster, path, preferred.items[i]);
-        has_all = number > 0 && strcasecmp(name_band(raster, number, path).text, preferred.items[i]) == 0;
-    }
-    if (status == JUML_OK)
-        status =
-            has_all ? take_named(raster, path, &preferred, self) : take_usual(raster, path, &excluded, self);
+    take_preferred(&preferred, self);
+    if (status == JUML_OK && self->count == 0)
+        status = take_usual(raster, path, &excluded, self);
     juml_names_clear(&preferred);
     juml_names_clear(&excluded);
     return status;
@@ -159,8 +205,7 @@ static juml_status find_types(GDALDatasetH raster, const char *path, juml_source
             return juml_fail(JUML_ERROR_FILE,
                              "%s mixes signed bytes with other types; join its bands with --stack", path);
         self->stored = c > 0 ? juml_type_promote(self->stored, type) : type;
-        JUML_TRY(
-            juml_names_add(&source->schema.column_names, name_band(raster, self->numbers[c], path).text));
+        JUML_TRY(juml_names_add(&source->schema.column_names, self->names.items[self->numbers[c] - 1]));
     }
     source->schema.type = self->stored;
     return JUML_OK;
@@ -300,5 +345,10 @@ juml_status juml_raster_list(juml_context *context, const char *path, const juml
     JUML_RASTER raster = juml_gdal_open(stamp.path, path);
     free(stamp.path);
     JUML_TRY(check_raster(raster, path));
-    return list_bands(raster, path, contents);
+    juml_names bands = {0};
+    juml_status status = name_bands(raster, path, &bands);
+    if (status == JUML_OK)
+        status = list_bands(raster, &bands, contents);
+    juml_names_clear(&bands);
+    return status;
 }

@@ -95,6 +95,7 @@ static void close_bands(void *state)
 {
     juml_bands *self = state;
     free(self->stamp.path);
+    juml_names_clear(&self->names);
     free(self->numbers);
     free(self);
 }
