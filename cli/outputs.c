@@ -188,8 +188,7 @@ juml_status outputs_check(job *self, const char *result_name)
             return juml_fail(JUML_ERROR_ARGUMENT,
                              "%s and --checkpoint would both write %s; give each its own place",
                              flags[output_flags[id]].name, target->address.path);
-        if (target->replaces && !argument(&self->arguments, FLAG_FORCE) &&
-            !resume_left(self, target->address.path))
+        if (target->replaces && !argument(&self->arguments, FLAG_FORCE) && !resume_left(self, target))
             return juml_fail(JUML_ERROR_FILE, "%s exists; add --force to replace it", name_of(target).text);
     }
     return JUML_OK;
@@ -234,6 +233,7 @@ static juml_status write_one(const job *self, int id)
 juml_status outputs_write(job *self)
 {
     const output *written = NULL;
+    resume_note_outputs(self);
     for (int id = 0; id < OUTPUT_COUNT; id++) {
         if (!self->outputs[id].address.path)
             continue;

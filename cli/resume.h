@@ -13,8 +13,11 @@ void resume_listen(int count, char *const *words);
 /* COLLECTIVE. Gives the estimator its checkpoint, if there is to be one. */
 juml_status resume_prepare(job *self);
 
-/* Whether an earlier run of this job wrote the file, and was ended before it had written all. */
-bool resume_left(const job *self, const char *path);
+/* Notes the outputs beside the checkpoint, if there is one, before they are written. */
+void resume_note_outputs(const job *self);
+
+/* Whether an earlier run of this job wrote the output, and was ended before it had written all. */
+bool resume_left(const job *self, const output *target);
 
 /* Removes the checkpoint, once all is written. */
 void resume_finish(const job *self);

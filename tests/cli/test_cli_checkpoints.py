@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import shutil
 import signal
 import time
@@ -62,7 +63,7 @@ def watch_for(moment):
     return {
         "step": lambda: written_at("fit.ckpt") != before,
         "draft": lambda: written_at("fit.ckpt") != before and set(Path().glob("*.part")) - drafts,
-        "output": lambda: (written_at("fit.ckpt") != before and any(Path().glob("out.h5*"))),
+        "output": lambda: written_at("fit.ckpt") != before and any(Path().glob("out.h5*")),
         "model": lambda: os.path.exists("out.h5"),
     }[moment]
 
@@ -144,3 +145,21 @@ def test_the_slurm_script_requeues_until_the_fit_is_done(juml):
         juml.run(["sh", ROOT / "examples/requeue.sbatch", "kmeans", "in.h5", "--model", "m.juml"], env=env)
     assert Path("asked").read_text() == "requeue 7\n" * 2
     assert juml("info", "m.juml", "--json").json["model"]["n_iter"] == 3
+
+
+def test_a_finished_checkpoint_replaces_only_what_its_run_named(juml):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 19, 1 << 19))
+
+    fit = [*FIT[:5], *SAVING, "--summary", "clusters.nc"]  # netCDF asks for a megabyte
+    assert (
+        "out.h5:labels was written"
+        in juml(*fit, "--output", "out.h5", check=False, preexec_fn=fill_disk).stderr
+    )
+    Path("mine.csv").write_text("1\n")
+    with h5py.File("out.h5", "r+") as file:
+        file["mine"] = [1]
+    for mine in "mine.csv", "out.h5:mine":
+        refused(juml, *fit, "--output", mine, says="add --force")
+    juml(*fit, "--output", "./out.h5")
+    assert not any(Path().glob("fit.ckpt*"))
