@@ -100,3 +100,13 @@ def test_models_of_the_original_juml_predict(juml):
     refused(
         juml, "predict", "bad.h5", "in.h5", "--output", "no.h5", says="'stddev' is missing, or has the wrong"
     )
+
+
+def test_fills_of_a_compound_dataset_hold_for_its_members(juml):
+    table = np.array([(1, [2, 3]), (-9, [4, 5]), (6, [7, -9]), (8, [1, 1])], [("a", "i2"), ("b", "f4", 2)])
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("number", data=table).attrs["missing_value"] = -9.0
+        file.create_dataset("record", data=table).attrs["_FillValue"] = table[3]
+        file.create_dataset("property", data=table, fillvalue=np.array((6, [0, 0]), table.dtype))
+    columns = juml("info", "in.h5:number,record,property", "--json").json["columns"]
+    assert [column["missing"] for column in columns] == [1, 0, 1, 1, 1, 1, 1, 0, 0]

@@ -182,8 +182,9 @@ static juml_status describe(const juml_hdf5_opening *job, const char *name, cons
 
     if (self->mask.context)
         juml_source_invent_fill(source);
-    else if (!item->member && H5Tget_class(stored) != H5T_ARRAY)
-        JUML_TRY(juml_hdf5_find_fills(array->dataset, source, &self->fills));
+    else
+        JUML_TRY(
+            juml_hdf5_find_fills(array->dataset, item->member, array->memory_type, source, &self->fills));
     if (job->options->as_labels && has_names(stored))
         return juml_hdf5_load_text(source, H5I_INVALID_HID, stored);
     array->source = source;

@@ -1,7 +1,9 @@
 #include "formats/hdf5/conventions.h"
 
 #include "base/integers.h"
+#include "base/memory.h"
 #include "formats/format.h"
+#include "formats/hdf5/catalogue.h"
 
 #include <limits.h>
 #include <math.h>
@@ -138,7 +140,9 @@ juml_status juml_hdf5_check_parts(hid_t dataset, const char *name)
 /* --- Missing values --- */
 
 typedef struct search {
-    hid_t stored; /* the dataset's type, or an enumeration's integer type */
+    hid_t stored;       /* the type of one number; for an enumeration, its integer type */
+    const char *member; /* of a compound dataset; or NULL */
+    hid_t in_memory;    /* of a cell */
     const juml_source *source;
     juml_hdf5_fills *fills;
 } search;
@@ -187,6 +191,24 @@ static juml_status add_spelt_fills(const search *self, hid_t attribute)
     return status;
 }
 
+/* A whole cell or record, from an attribute or from the dataset's creation properties. Many programs define
+ * a fill of zero there and mean nothing by it. */
+static juml_status add_cell(const search *self, hid_t holder, bool is_property)
+{
+    const juml_type type = self->source->schema.type;
+    const int64_t size = (int64_t)H5Tget_size(self->in_memory), step = (int64_t)juml_type_size(type);
+    char *cell = NULL;
+    JUML_TRY(JUML_NEW(cell, size));
+    const herr_t outcome = is_property ? H5Pget_fill_value(holder, self->in_memory, cell)
+                                       : H5Aread(holder, self->in_memory, cell);
+    juml_status status = outcome < 0 ? juml_hdf5_fail("read", self->source->name) : JUML_OK;
+    for (int64_t at = 0; at < size && status == JUML_OK; at += step)
+        if (!is_property || juml_value_at(cell + at, type, 0) != 0)
+            status = add_fill(self, cell + at, type);
+    free(cell);
+    return status;
+}
+
 static juml_status add_attribute(const search *self, hid_t dataset, const char *name)
 {
     JUML_SCOPED_ID attribute = H5Aopen(dataset, name, H5P_DEFAULT);
@@ -195,6 +217,8 @@ static juml_status add_attribute(const search *self, hid_t dataset, const char *
     JUML_SCOPED_ID stored = H5Aget_type(attribute);
     const int64_t count = juml_hdf5_count(attribute);
     juml_type type = JUML_FLOAT64;
+    if (self->member && H5Tget_class(stored) == H5T_COMPOUND && count == 1)
+        return H5Tget_member_index(stored, self->member) >= 0 ? add_cell(self, attribute, false) : JUML_OK;
     if (!juml_hdf5_nearest_type(stored, &type) || count > JUML_HDF5_MAX_FILLS)
         return juml_fail(JUML_ERROR_FILE, "the attribute %s of %s is not a list of at most %d numbers", name,
                          self->source->name, JUML_HDF5_MAX_FILLS);
@@ -205,25 +229,29 @@ static juml_status add_attribute(const search *self, hid_t dataset, const char *
     return JUML_OK;
 }
 
-/* Many programs define a fill of zero and mean nothing by it. */
 static juml_status add_hdf5_fill(const search *self, hid_t dataset)
 {
-    const juml_type type = self->source->schema.type;
     JUML_SCOPED_ID creation = H5Dget_create_plist(dataset);
     H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
-    juml_cell fill = {0};
-    if (H5Pfill_value_defined(creation, &kind) < 0 ||
-        (kind == H5D_FILL_VALUE_USER_DEFINED &&
-         H5Pget_fill_value(creation, juml_hdf5_native(type), &fill) < 0))
+    if (H5Pfill_value_defined(creation, &kind) < 0)
         return juml_hdf5_fail("read", self->source->name);
-    return juml_value_at(&fill, type, 0) == 0 ? JUML_OK : add_fill(self, &fill, type);
+    return kind == H5D_FILL_VALUE_USER_DEFINED ? add_cell(self, creation, true) : JUML_OK;
 }
 
-juml_status juml_hdf5_find_fills(hid_t dataset, juml_source *source, juml_hdf5_fills *fills)
+static hid_t number_type(hid_t cell)
 {
-    JUML_SCOPED_ID type = H5Dget_type(dataset);
-    JUML_SCOPED_ID stored = H5Tget_class(type) == H5T_ENUM ? H5Tget_super(type) : H5Tcopy(type);
-    const search self = {stored, source, fills};
+    if (H5Tget_class(cell) != H5T_ENUM && H5Tget_class(cell) != H5T_ARRAY)
+        return H5Tcopy(cell);
+    JUML_SCOPED_ID base = H5Tget_super(cell);
+    return base < 0 ? H5I_INVALID_HID : number_type(base);
+}
+
+juml_status juml_hdf5_find_fills(hid_t dataset, const char *member, hid_t in_memory, juml_source *source,
+                                 juml_hdf5_fills *fills)
+{
+    JUML_SCOPED_ID cell = juml_hdf5_item_type(dataset, member);
+    JUML_SCOPED_ID stored = number_type(cell);
+    const search self = {stored, member, in_memory, source, fills};
     for (int i = 0; i < JUML_LENGTH(fill_attributes); i++)
         if (has(dataset, fill_attributes[i]))
             JUML_TRY(add_attribute(&self, dataset, fill_attributes[i]));

@@ -24,8 +24,10 @@ bool juml_hdf5_is_filtered(hid_t dataset);
 /* Refuses a virtual dataset that lacks a part, for which HDF5 would make up values. It opens every part. */
 juml_status juml_hdf5_check_parts(hid_t dataset, const char *name);
 
-/* Finds the numbers that stand for a missing value, and makes the first the source's fill. */
-juml_status juml_hdf5_find_fills(hid_t dataset, juml_source *source, juml_hdf5_fills *fills);
+/* Finds the numbers that stand for a missing value, and makes the first the source's fill. `member` may be
+ * NULL, and `in_memory` is the type in which a cell is read. */
+juml_status juml_hdf5_find_fills(hid_t dataset, const char *member, hid_t in_memory, juml_source *source,
+                                 juml_hdf5_fills *fills);
 
 /* Turns the others into the first. */
 void juml_hdf5_unify_fills(const juml_hdf5_fills *fills, juml_type type, void *values, int64_t count);
