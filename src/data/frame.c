@@ -1,5 +1,6 @@
 #include "data/frame.h"
 
+#include "base/integers.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -42,6 +43,13 @@ void juml_frame_release(juml_frame *frame)
     free(frame);
 }
 
+const juml_frame *juml_frame_origin(const juml_frame *frame)
+{
+    while (frame->part_count > 0)
+        frame = frame->parts[0];
+    return frame;
+}
+
 static void place_axis(juml_axis *axis, int64_t length, double corner, double step)
 {
     *axis =
@@ -60,11 +68,15 @@ void juml_frame_place(juml_frame *frame, const double transform[6])
 
 /* --- Comparing --- */
 
+static juml_status advise(const juml_frame *a, const juml_frame *b, const char *cause, const char *advice)
+{
+    return juml_fail(JUML_ERROR_DATA, "the grids of %s and %s do not agree: %s; %s first", a->name, b->name,
+                     cause, advice);
+}
+
 static juml_status disagree(const juml_frame *a, const juml_frame *b, const char *cause)
 {
-    return juml_fail(JUML_ERROR_DATA,
-                     "the grids of %s and %s do not agree: %s; resample one to the other first", a->name,
-                     b->name, cause);
+    return advise(a, b, cause, "resample one to the other");
 }
 
 static bool is_near(double a, double b, double step)
@@ -89,9 +101,14 @@ static juml_status compare_axes(const juml_frame *a, const juml_frame *b, int ba
              !(is_near(p->first, q->first, p->step) && is_near(p->last, q->last, p->step)))
         juml_fail(JUML_ERROR_DATA, "%s runs from %.10g to %.10g in one and from %.10g to %.10g in the other",
                   p->name, p->first, p->last, q->first, q->last);
+    else if (p->is_placed && q->is_placed && p->is_even != q->is_even && length > 2)
+        juml_fail(JUML_ERROR_DATA, "%s has even steps in only one of them", p->name);
     else
         return JUML_OK;
-    return disagree(a, b, juml_last_error());
+    const bool is_flipped =
+        length == other_length && is_near(p->first, q->last, p->step) && is_near(p->last, q->first, p->step);
+    return is_flipped ? advise(a, b, juml_last_error(), "flip one along that axis")
+                      : disagree(a, b, juml_last_error());
 }
 
 static bool same_corners(const juml_frame *a, const juml_frame *b)
@@ -106,10 +123,30 @@ static bool same_corners(const juml_frame *a, const juml_frame *b)
     return same;
 }
 
+static bool has_crs(const juml_frame *frame)
+{
+    return frame->crs || frame->mapping;
+}
+
 static bool same_crs(const juml_frame *a, const juml_frame *b)
 {
-    bool (*judge)(const char *, const char *) = a->same_crs ? a->same_crs : b->same_crs;
-    return !a->crs || !b->crs || !judge || strcmp(a->crs, b->crs) == 0 || judge(a->crs, b->crs);
+    if (!has_crs(a) || !has_crs(b) ||
+        (a->crs && b->crs ? strcmp(a->crs, b->crs) == 0 : a->mapping == b->mapping))
+        return true;
+    a = juml_frame_origin(a);
+    return a->same_crs && a->same_crs(a, juml_frame_origin(b));
+}
+
+/* The first axis of a joined grid is not that of any one part. */
+static juml_status compare_coordinates(const juml_frame *a, const juml_frame *b, int axes)
+{
+    const juml_frame *p = juml_frame_origin(a), *q = juml_frame_origin(b);
+    axes = (int)juml_min(axes, juml_min(a->axes - (a != p), b->axes - (b != q)));
+    axes = (int)juml_min(axes, juml_min(p->axes, q->axes));
+    if (axes <= 0 || !p->compare_coordinates || p->compare_coordinates != q->compare_coordinates)
+        return JUML_OK;
+    const juml_status status = p->compare_coordinates(p, q, axes);
+    return status == JUML_ERROR_DATA ? advise(a, b, juml_last_error(), "align them") : status;
 }
 
 /* Compares the last `axes`. One of a single cell, such as the date of a scene, says nothing of places. */
@@ -122,7 +159,7 @@ static juml_status compare_last(const juml_frame *a, const juml_frame *b, int ax
             JUML_TRY(compare_axes(a, b, back));
     if (axes >= 2 && a->has_transform && b->has_transform && !same_corners(a, b))
         return disagree(a, b, "their corners lie in different places");
-    return JUML_OK;
+    return compare_coordinates(a, b, axes);
 }
 
 juml_status juml_frame_compare(const juml_frame *a, const juml_frame *b)
@@ -137,16 +174,17 @@ juml_status juml_frame_compare(const juml_frame *a, const juml_frame *b)
 
 /* --- Joining --- */
 
-static bool all_agree(juml_frame *const *parts, int64_t count, int from_axis)
+/* Gives JUML_ERROR_DATA unless what the first says of its axes from `from_axis` on holds for all. */
+static juml_status compare_all(juml_frame *const *parts, int64_t count, int from_axis)
 {
     for (int64_t i = 0; i < count; i++) {
         if (!parts[i] || parts[i]->axes == 0 || parts[i]->axes != parts[0]->axes ||
-            compare_last(parts[0], parts[i], parts[0]->axes - from_axis) != JUML_OK)
-            return false;
-        if (from_axis == 0 && compare_axes(parts[0], parts[i], parts[0]->axes) != JUML_OK)
-            return false;
+            (has_crs(parts[0]) && !has_crs(parts[i])) ||
+            (from_axis == 0 && parts[0]->has_transform != parts[i]->has_transform))
+            return JUML_ERROR_DATA;
+        JUML_TRY(compare_last(parts[0], parts[i], parts[0]->axes - from_axis));
     }
-    return true;
+    return JUML_OK;
 }
 
 /* Takes all from `like`, with its axes `skipped` places on. */
@@ -162,7 +200,7 @@ static juml_status copy_places(const juml_frame *like, int skipped, juml_frame *
     frame->is_map = like->is_map;
     frame->has_transform = like->has_transform;
     memcpy(frame->transform, like->transform, sizeof frame->transform);
-    frame->same_crs = like->same_crs;
+    frame->mapping = like->mapping;
     return like->crs ? juml_format(&frame->crs, "%s", like->crs) : JUML_OK;
 }
 
@@ -177,13 +215,16 @@ juml_status juml_frame_join(juml_frame *const *parts, int64_t count, juml_frame 
     for (; frame->part_count < count; frame->part_count++)
         frame->parts[frame->part_count] = juml_frame_retain(parts[frame->part_count]);
 
-    if (first->axes == 2 && first->is_map && all_agree(parts, count, 0)) { /* the same map again and again */
+    juml_status status = first->axes == 2 && first->is_map ? compare_all(parts, count, 0) : JUML_ERROR_DATA;
+    if (status == JUML_OK) { /* the same map again and again */
         JUML_TRY(copy_places(first, 1, frame));
         frame->shape[0] = count;
         return juml_format(&frame->axis[0].name, "file");
     }
-    if (!all_agree(parts, count, 1))
-        return JUML_OK;
+    if (status == JUML_ERROR_DATA)
+        status = compare_all(parts, count, 1);
+    if (status != JUML_OK)
+        return status == JUML_ERROR_DATA ? JUML_OK : status;
     JUML_TRY(copy_places(first, 0, frame));
     frame->axis[0].is_placed = false; /* each file may count from its own origin */
     frame->has_transform &= frame->axes > 2;

@@ -26,14 +26,17 @@ typedef struct juml_frame {
     bool is_map; /* they are known to be places on the ground, even if no transform describes them */
     bool has_transform;
     double transform[6];
-    char *crs; /* as WKT; or NULL */
+    char *crs;        /* as WKT; or NULL */
+    uint64_t mapping; /* a hash of its CF grid mapping, which may stand in for `crs`; or 0 */
 
-    /* Whether two texts mean one system, from the library that wrote `crs`; or NULL. */
-    bool (*same_crs)(const char *a, const char *b);
+    /* What only a format can tell, of frames that are not joined; or NULL. The first says whether two
+     * descriptions mean one system. The second fails with JUML_ERROR_DATA if the coordinates of the last
+     * `axes` differ, and is called only if both have it. */
+    bool (*same_crs)(const struct juml_frame *a, const struct juml_frame *b);
+    juml_status (*compare_coordinates)(const struct juml_frame *a, const struct juml_frame *b, int axes);
 
     char *name;            /* for messages */
     char *path, *variable; /* the netCDF variable whose coordinates a copy should have; or NULL */
-    bool has_mapping;      /* it names a CF grid mapping, which may say more than `crs` */
 
     /* Grids that were joined end to end. Without axes of its own, this one only remembers them. */
     struct juml_frame **parts;
@@ -45,6 +48,9 @@ juml_status juml_frame_create(const char *name, int axes, const int64_t *shape, 
 /* Both take NULL. */
 juml_frame *juml_frame_retain(juml_frame *frame);
 void juml_frame_release(juml_frame *frame);
+
+/* The first of the grids that were joined; or the frame itself. */
+const juml_frame *juml_frame_origin(const juml_frame *frame);
 
 /* Sets the transform, and the coordinates of the last two axes with it. */
 void juml_frame_place(juml_frame *frame, const double transform[6]);

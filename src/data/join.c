@@ -40,7 +40,7 @@ juml_status juml_compare_columns(juml_context *context, const juml_names *expect
         const int64_t place = find_ignoring_case(expected, found->items[c]);
         if (place >= 0)
             return juml_fail(JUML_ERROR_DATA,
-                             "'%s' is column %" PRId64 " of %s but column %" PRId64 " of %s; name the "
+                             "'%s' is column %" PRId64 " of %s but column %" PRId64 " of %s; give the "
                              "columns in this order: %s",
                              found->items[c], c, found_in, place, expected_in,
                              juml_names_list(expected).text);
@@ -92,8 +92,6 @@ static juml_status check_part(const juml_source *first, const juml_source *part,
     if (a->is_text != b->is_text)
         return juml_fail(JUML_ERROR_DATA, "of %s and %s, one holds text and the other numbers", first->name,
                          part->name);
-    if (direction == JUML_JOIN_COLUMNS)
-        JUML_TRY(juml_frame_compare(a->frame, b->frame));
     if (direction == JUML_JOIN_COLUMNS && a->rows != b->rows)
         return juml_fail(JUML_ERROR_DATA,
                          "%s has %" PRId64 " rows and %s has %" PRId64 ", so they cannot stand side by side",
@@ -349,6 +347,8 @@ juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join
     else
         JUML_TRY(juml_format(&whole->name, "%s with %" PRId64 " more", first->name, count - 1));
     for (int64_t i = 1; i < count; i++) {
+        if (direction == JUML_JOIN_COLUMNS)
+            JUML_TRY(juml_frame_compare(whole->schema.frame, parts[i]->schema.frame));
         JUML_TRY(check_part(first, parts[i], direction));
         JUML_TRY(add_part(whole, &parts[i]->schema, direction));
     }

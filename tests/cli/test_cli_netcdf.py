@@ -99,21 +99,92 @@ def test_results_open_in_xarray_as_maps(juml):
 
 def test_files_are_joined_along_time(juml):
     climate("a.nc")
-    climate("b.nc", KINDS[0], start=4)
-    juml("convert", "a.nc:u,v", "b.nc:u,v", "--output", "ab.nc", ranks=2)
+    climate("b.nc", KINDS[0], start=4, origin="2001-03-01 12:00")
+    joined = juml("convert", "a.nc:u,v", "b.nc:u,v", "--output", "ab.nc", ranks=2)
     with xr.open_dataset("a.nc") as a, xr.open_dataset("b.nc") as b, xr.open_dataset("ab.nc") as both:
         for name in "time", "time_bounds", "u", "v":
             assert np.array_equal(both[name], np.concatenate([a[name], b[name]]), equal_nan=name in "uv")
-    climate("c.nc", origin="2001-01-01")
-    assert "lacks the coordinate time" in juml("convert", "a.nc:u", "c.nc:u", "--output", "ac.nc").stderr
+        assert "area" not in both.variables
+    assert "lacks the coordinate area," in joined.stderr
+
+
+def field(path, dimensions=("y", "x"), shape=(4, 4), mapping=None, **coordinates):
+    values = np.arange(np.prod(shape), dtype="f8").reshape(shape)
+    variables = {"v": (dimensions, values, {"grid_mapping": "crs"}), "crs": ((), 0, mapping or {})}
+    xr.Dataset(variables, coordinates).to_netcdf(path)
+    return path
+
+
+def times(units, values, calendar="standard"):
+    return "y", values, {"units": units, "calendar": calendar}
+
+
+@pytest.mark.parametrize("calendar", ["standard", "proleptic_gregorian", "noleap", "all_leap", "360_day"])
+def test_times_are_brought_to_the_first_origin(juml, calendar):
+    origins = ["days since 2020-02-01", "hours since 1-1-1 00:00:0.0", "seconds since 1900-03-01T06:30:00Z"]
+    files = [field(f"{i}.nc", y=times(units, np.arange(4) + i, calendar)) for i, units in enumerate(origins)]
+    juml("convert", *files, "--output", "all.nc")
+    dates = [netCDF4.num2date(np.arange(4) + i, units, calendar) for i, units in enumerate(origins)]
+    expected = netCDF4.date2num(np.concatenate(dates), origins[0], calendar)
+    assert np.allclose(oracle("all.nc", "y"), expected, rtol=0, atol=1e-8)
+
+
+def test_the_dates_of_single_maps_run_along_the_files(juml):
+    days = np.array(["2020-01-01", "2020-02-01"], "M8[ns]")
+    files = [field(f"{i}.nc", y=range(4), x=range(4), time=day, height=2.0) for i, day in enumerate(days)]
+    juml("convert", *files, "--output", "all.nc")
+    with xr.open_dataset("all.nc") as result:
+        assert (result.time.dims, list(result.time.values), float(result.height)) == (
+            ("file",),
+            list(days),
+            2,
+        )
+
+
+def test_grids_that_differ_in_any_way_are_refused(juml):
+    grid = np.arange(16.0).reshape(4, 4)
+    cases = {
+        "y is 850 in one and 700": [{"y": [1000, level, 500, 10.0]} for level in (850, 700)],
+        "y is b in one and c": [{"y": list(names)} for names in ("abcd", "acbd")],
+        "y is 5 in one and 3": [{"y": ids} for ids in ([1, 5, 3, 9], [1, 3, 5, 9])],
+        "y is 0 in one and 31": [{"y": times(f"days since 2020-{month}-1", range(4))} for month in (1, 2)],
+        "lat is 0 in one and 50": [{"lat": (("y", "x"), grid + shift)} for shift in (0, 50)],
+    }
+    for says, (a, b) in cases.items():
+        refused(juml, "info", field("a.nc", **a), field("b.nc", **b), "--stack", says=says)
+    cube = {"dimensions": ("t", "y", "x"), "shape": (2, 4, 4)}
+    files = [field(f"{i}.nc", **cube, **place) for i, place in enumerate(cases["lat is 0 in one and 50"])]
+    assert "without coordinates" in juml("convert", *files, "--output", "all.nc").stderr
+    with xr.open_dataset("all.nc") as result:
+        assert not result.coords
+    xr.Dataset({"u": ("time", [1, 2]), "z": ("level", [1, 2])}).to_netcdf("one.nc")
+    refused(juml, "info", "one.nc:u,z", says="the dimension time where the other has level")
+
+    noon = field("noon.nc", y=times("hours since 2019-12-31", [36, 60, 84, 108]), x=np.arange(4) / 10)
+    dawn = field("dawn.nc", y=times("days since 2020-01-01", range(4)), x=np.arange(4, dtype="f4") / 10)
+    assert juml("info", noon, dawn, "--stack", "--json").json["features"] == 2
+
+
+def test_features_are_known_by_their_coordinates_except_in_time(juml):
+    values = np.random.default_rng(0).normal(size=(9, 2, 3))
+    maps = xr.DataArray(values, {"time": range(9), "band": ["red", "nir"], "lev": [0.1, 5, 7]}, name="v")
+    maps.to_netcdf("in.nc")
+    maps.isel(band=[1, 0]).to_netcdf("swapped.nc")
+    maps.transpose("time", "lev", "band").to_netcdf("turned.nc")
+    maps.assign_coords(time=range(3, 12)).to_netcdf("later.nc")
+    flags = ["--feature-axis", "band,lev"]
+    juml("fit", "kmeans", "in.nc", *flags, "-k", 2, "--model", "m.juml")
+    refused(juml, "score", "m.juml", "turned.nc", *flags, says="'v[band=nir][lev=0.1]' is column 1")
+    refused(juml, "info", "in.nc", "swapped.nc", "--feature-axis", "band", says="'v[band=nir]' is column 0")
+    assert "warning" not in juml("info", "in.nc", "later.nc", "--feature-axis", "time").stderr
 
 
 def test_text_labels_groups_and_probabilities(juml):
     names = np.array(["open water", "forest"] * 4)
     with netCDF4.Dataset("in.nc", "w") as file:
         add(file.createGroup("g"), "x", np.arange(8.0) % 2 + np.arange(8) / 99, ["n"])
-        add(file, "padded", np.char.ljust(names, 12).astype("S12").view("S1").reshape(8, 12), ["m", "letter"])
-        file.createVariable("strings", str, ["m"])[:] = names
+        add(file, "padded", np.char.ljust(names, 12).astype("S12").view("S1").reshape(8, 12), ["n", "letter"])
+        file.createVariable("strings", str, ["n"])[:] = names
     models = [
         juml("fit", "gnb", "in.nc", "--labels", name, "--model", name + ".juml", "--json").json
         for name in ("padded", "strings")
@@ -156,7 +227,12 @@ def test_mistakes_are_named(juml):
         add(file, "flipped", np.zeros((5, 7), "i4"), ["lat", "lon"])
         add(file, "turned", np.zeros((7, 5), "i4"), ["lon", "lat"])
     fit = ["fit", "gnb", "in.nc:u", "--feature-axis", "time", "--labels"]
-    refused(juml, *fit, "other.nc:flipped", says="lat runs from 40 to 44 in one and from 44 to 40")
+    refused(
+        juml,
+        *fit,
+        "other.nc:flipped",
+        says="lat runs from 40 to 44 in one and from 44 to 40 in the other; flip",
+    )
     refused(juml, *fit, "other.nc:turned", says="in different places")
     refused(juml, "fit", "kmeans", "in.nc", says=["several variables", "in.nc:u,v"])
     refused(juml, "info", "in.nc:latt", says="did you mean 'lat'")

@@ -183,3 +183,28 @@ def test_descriptions_that_repeat_or_are_numbers_pick_the_right_bands(juml):
     for fitted, scored in ("same.tif", "same.tif"), ("digits.tif", "turned.tif"):
         fit = juml("fit", "kmeans", fitted, "-k", 2, "--model", "m.juml", "--force", "--json").json
         assert juml("score", "m.juml", scored, "--json").json["inertia"] == fit["model"]["inertia"]
+
+
+def test_coordinate_systems_of_netcdf_are_compared(juml):
+    def write_netcdf(path, **mapping):
+        places = {"x": 500005 + 10 * np.arange(4.0), "y": 5099995 - 10 * np.arange(3.0)}
+        coordinates = {
+            k: (k, v, {"standard_name": f"projection_{k}_coordinate", "units": "m"})
+            for k, v in places.items()
+        }
+        variables = {"v": (("y", "x"), np.ones((3, 4)), {"grid_mapping": "crs"}), "crs": ((), 0, mapping)}
+        xr.Dataset(variables, coordinates).to_netcdf(path)
+
+    write_raster("33.tif", np.ones((1, 3, 4), "u1"))
+    for zone in 32, 33:
+        write_netcdf(f"wkt{zone}.nc", crs_wkt=rasterio.CRS.from_epsg(32600 + zone).to_wkt())
+        write_netcdf(
+            f"cf{zone}.nc",
+            grid_mapping_name="transverse_mercator",
+            longitude_of_central_meridian=6.0 * zone - 183,
+            scale_factor_at_central_meridian=0.9996,
+            false_easting=5e5,
+        )
+    assert juml("info", "cf33.nc", "wkt33.nc", "33.tif", "--stack", "--json").json["features"] == 3
+    for pair in ("wkt32.nc", "wkt33.nc"), ("cf32.nc", "cf33.nc"), ("cf32.nc", "33.tif"):
+        refused(juml, "info", *pair, "--stack", says="coordinate systems differ")

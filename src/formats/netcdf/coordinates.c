@@ -17,13 +17,6 @@ typedef struct copier {
     bool is_joined; /* the first axis runs through the frame's parts */
 } copier;
 
-static const juml_frame *first_part(const juml_frame *frame)
-{
-    while (frame->part_count > 0)
-        frame = frame->parts[0];
-    return frame;
-}
-
 static int axis_named(const juml_frame *frame, const char *name)
 {
     for (int axis = 0; axis < frame->axes; axis++)
@@ -32,14 +25,46 @@ static int axis_named(const juml_frame *frame, const char *name)
     return -1;
 }
 
+static void drop(const copier *self, const char *name)
+{
+    juml_listing *list = &self->placing->dropped;
+    const size_t used = strlen(list->text);
+    (void)snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? ", " : "", name);
+}
+
 /* --- Copies --- */
 
-/* `at` is where they go along the first axis. */
-static juml_status copy_values(const copier *self, const juml_netcdf_variable *from, int to, size_t at)
+typedef enum role { AXIS_OR_AUXILIARY, BOUNDS, MAPPING } role;
+
+/* How a variable of the first file becomes one of the output. */
+typedef struct copy {
+    juml_netcdf_variable from;
+    const juml_netcdf_variable *measure; /* has its units: itself, or what it is the bounds of */
+    int to;
+    bool in_pieces; /* each part has a piece of the first axis */
+    bool adds_axis; /* which the variable lacks, as a date does */
+    bool converts;  /* to doubles in the units of the first part */
+    bool is_lost;
+} copy;
+
+static juml_status get_converted(const juml_netcdf_variable *from, const size_t *start, const size_t *count,
+                                 size_t cells, juml_netcdf_conversion how, double *values)
 {
-    size_t start[JUML_MAX_AXES] = {0}, count[JUML_MAX_AXES], cells = 1, size = 0;
-    JUML_NC_READ(inq_type(from->group, from->type, NULL, &size), from->name);
-    memcpy(count, from->shape, sizeof count);
+    JUML_TRY(juml_netcdf_get_numbers(from, start, count, values));
+    for (size_t i = 0; i < cells; i++)
+        values[i] = juml_netcdf_convert(how, values[i]);
+    return JUML_OK;
+}
+
+/* `at` is where they go along the first axis. */
+static juml_status copy_values(const copier *self, const copy *plan, const juml_netcdf_variable *from,
+                               juml_netcdf_conversion how, size_t at)
+{
+    size_t starts[JUML_MAX_AXES + 1] = {0}, counts[JUML_MAX_AXES + 1] = {1}, cells = 1, size = sizeof(double);
+    size_t *start = starts + plan->adds_axis, *count = counts + plan->adds_axis;
+    if (!plan->converts)
+        JUML_NC_READ(inq_type(from->group, from->type, NULL, &size), from->name);
+    memcpy(count, from->shape, sizeof from->shape);
     for (int axis = 1; axis < from->axes; axis++)
         cells *= count[axis];
     const size_t length = from->axes > 0 ? count[0] : 1, step = STEP_BYTES / (cells * size + 1) + 1;
@@ -48,14 +73,17 @@ static juml_status copy_values(const copier *self, const juml_netcdf_variable *f
     juml_status status = JUML_OK;
     for (size_t done = 0; done < length && status == JUML_OK; done += step) {
         count[0] = step < length - done ? step : length - done;
+        starts[0] = 0;
         start[0] = done;
-        status = juml_netcdf_check(juml_nc.get_vara(from->group, from->id, start, count, values), "read",
-                                   from->name);
+        status = plan->converts
+                     ? get_converted(from, start, count, count[0] * cells, how, (void *)values)
+                     : juml_netcdf_check(juml_nc.get_vara(from->group, from->id, start, count, values),
+                                         "read", from->name);
         if (status != JUML_OK)
             break;
-        start[0] += at;
-        status =
-            juml_netcdf_check(juml_nc.put_vara(self->file, to, start, count, values), "write", self->path);
+        starts[0] += at;
+        status = juml_netcdf_check(juml_nc.put_vara(self->file, plan->to, starts, counts, values), "write",
+                                   self->path);
         if (from->type == NC_STRING)
             juml_nc.free_string(count[0] * cells, (char **)(void *)values);
     }
@@ -63,88 +91,160 @@ static juml_status copy_values(const copier *self, const juml_netcdf_variable *f
     return status;
 }
 
-/* An attribute that the library cannot copy, being of a type of the file's own, is left behind. */
-static juml_status define_copy(const copier *self, const juml_netcdf_variable *from, int *to)
+/* An attribute that the library cannot copy, being of a type of the file's own, is left behind. So are those
+ * that hold only for the first part's stored numbers. */
+static juml_status define_copy(const copier *self, copy *plan)
 {
-    int dimensions[JUML_MAX_AXES], attributes = 0;
+    static const char stored[] =
+        "_FillValue,missing_value,scale_factor,add_offset,valid_range,valid_min,valid_max,actual_range";
+    const juml_netcdf_variable *from = &plan->from;
+    int dimensions[JUML_MAX_AXES + 1], attributes = 0;
+    JUML_NC_WRITE(inq_dimid(self->file, self->frame->axis[0].name, dimensions), self->path);
     for (int axis = 0; axis < from->axes; axis++) {
         const juml_netcdf_name name = juml_netcdf_dimension(from, axis);
-        if (juml_nc.inq_dimid(self->file, name.text, &dimensions[axis]) != NC_NOERR)
-            JUML_NC_WRITE(def_dim(self->file, name.text, from->shape[axis], &dimensions[axis]), self->path);
+        int *id = &dimensions[axis + plan->adds_axis];
+        if (juml_nc.inq_dimid(self->file, name.text, id) != NC_NOERR)
+            JUML_NC_WRITE(def_dim(self->file, name.text, from->shape[axis], id), self->path);
     }
-    JUML_NC_WRITE(def_var(self->file, from->name, from->type, from->axes, dimensions, to), self->path);
+    JUML_NC_WRITE(def_var(self->file, from->name, plan->converts ? NC_DOUBLE : from->type,
+                          from->axes + plan->adds_axis, dimensions, &plan->to),
+                  self->path);
     JUML_NC_READ(inq_varnatts(from->group, from->id, &attributes), from->name);
     for (int i = 0; i < attributes; i++) {
         juml_netcdf_name name;
         JUML_NC_READ(inq_attname(from->group, from->id, i, name.text), from->name);
-        juml_nc.copy_att(from->group, from->id, name.text, self->file, *to);
+        if (!plan->converts || !juml_is_listed(stored, name.text))
+            juml_nc.copy_att(from->group, from->id, name.text, self->file, plan->to);
     }
     return JUML_OK;
 }
 
-static bool means_the_same(const juml_netcdf_variable *a, const juml_netcdf_variable *b)
+/* --- Copies from files that were joined --- */
+
+/* One part's own copy of a variable. */
+typedef struct piece {
+    juml_netcdf_variable variable;
+    juml_netcdf_conversion how;
+    size_t at;
+} piece;
+
+typedef juml_status piece_function(const copier *self, copy *plan, const piece *own);
+
+static bool find_piece(const copy *plan, int file, const juml_frame *part, piece *own)
 {
-    return a->type == b->type && a->axes == b->axes &&
-           memcmp(a->shape + 1, b->shape + 1, sizeof a->shape - sizeof *a->shape) == 0 &&
-           juml_nc.inq_att(b->group, b->id, "scale_factor", NULL, NULL) != NC_NOERR &&
-           strcmp(juml_netcdf_attribute(a, "units").text, juml_netcdf_attribute(b, "units").text) == 0 &&
-           strcmp(juml_netcdf_attribute(a, "calendar").text, juml_netcdf_attribute(b, "calendar").text) == 0;
+    const juml_netcdf_variable *first = &plan->from, *found = &own->variable;
+    juml_netcdf_variable owner, measure;
+    const int own_axes = plan->in_pieces && !plan->adds_axis;
+    return juml_netcdf_find(file, part->variable, &owner) &&
+           juml_netcdf_find_above(owner.group, first->name, &own->variable) &&
+           juml_netcdf_find_above(owner.group, plan->measure->name, &measure) &&
+           (juml_netcdf_relate(&measure, plan->measure, &own->how) ||
+            !(plan->in_pieces || juml_netcdf_is_time(&measure))) &&
+           found->axes == first->axes && found->type <= NC_MAX_ATOMIC_TYPE &&
+           (found->type == first->type || !(juml_netcdf_is_text(found) || juml_netcdf_is_text(first))) &&
+           memcmp(found->shape + own_axes, first->shape + own_axes,
+                  sizeof first->shape - own_axes * sizeof *first->shape) == 0 &&
+           (!own_axes || (strcmp(juml_netcdf_dimension(found, 0).text, part->axis[0].name) == 0 &&
+                          (int64_t)found->shape[0] == part->shape[0]));
 }
 
-/* Copies each part's piece of a variable or, for a negative `to`, only finds whether all have one alike. */
-static juml_status copy_pieces(const copier *self, const juml_netcdf_variable *first, int to, bool *are_alike)
+/* The plan is lost if a part lacks the variable. A raster has agreed already on the axes that all share. */
+static juml_status visit_pieces(const copier *self, copy *plan, piece_function *function)
 {
-    size_t at = 0;
-    for (int64_t i = 0; i < self->frame->part_count && *are_alike; i++) {
+    piece own = {.at = 0};
+    for (int64_t i = 0; i < self->frame->part_count && !plan->is_lost; i++) {
         const juml_frame *part = self->frame->parts[i];
+        if (!part->path && part->has_transform && !plan->in_pieces && plan->from.axes > 0)
+            continue;
         JUML_NETCDF_FILE(file);
-        juml_netcdf_variable owner, piece;
         JUML_TRY(part->path ? juml_netcdf_open(part->path, part->name, &file) : JUML_OK);
-        *are_alike = part->path && juml_netcdf_find(file, part->variable, &owner) &&
-                     juml_netcdf_find_above(owner.group, first->name, &piece) &&
-                     means_the_same(first, &piece) && (int64_t)piece.shape[0] == part->shape[0];
-        JUML_TRY(*are_alike && to >= 0 ? copy_values(self, &piece, to, at) : JUML_OK);
-        at += (size_t)part->shape[0];
+        plan->is_lost = !part->path || !find_piece(plan, file, part, &own);
+        JUML_TRY(plan->is_lost ? JUML_OK : function(self, plan, &own));
+        own.at += plan->adds_axis ? 1 : (size_t)part->shape[0];
     }
     return JUML_OK;
 }
 
-typedef enum role { AXIS_OR_AUXILIARY, BOUNDS, MAPPING } role;
+static juml_status require_same(const copier *self, copy *plan, const piece *own)
+{
+    (void)self;
+    const juml_status status = juml_netcdf_compare_values(&plan->from, &own->variable);
+    plan->is_lost = status == JUML_ERROR_DATA;
+    return plan->is_lost ? JUML_OK : status;
+}
 
-/* Bounds and characters have a last dimension of their own. A scalar, such as the date, is true of one file
- * only. */
+static juml_status note_form(const copier *self, copy *plan, const piece *own)
+{
+    (void)self;
+    const juml_netcdf_variable *found = &own->variable;
+    plan->converts |=
+        !juml_netcdf_is_text(found) &&
+        (found->type != plan->from.type || own->how.shift != 0 || own->how.factor != own->how.divisor ||
+         juml_nc.inq_att(found->group, found->id, "scale_factor", NULL, NULL) == NC_NOERR ||
+         juml_nc.inq_att(found->group, found->id, "add_offset", NULL, NULL) == NC_NOERR);
+    return JUML_OK;
+}
+
+static juml_status copy_piece(const copier *self, copy *plan, const piece *own)
+{
+    return copy_values(self, plan, &own->variable, own->how, own->at);
+}
+
+/* Bounds and characters have a last dimension of their own. */
+static int shared_axes(const juml_netcdf_variable *variable, role use)
+{
+    return (int)juml_max(variable->axes - (use == BOUNDS || variable->type == NC_CHAR), 0);
+}
+
+/* What does not run along the joined axis must be the same in all parts. But where each file is one map, a
+ * scalar such as its date runs along the files. Bounds do as their coordinate does. */
+static juml_status plan_pieces(const copier *self, copy *plan, role use, const copy *bounded)
+{
+    const int shared = shared_axes(&plan->from, use);
+    for (int axis = 0; self->is_joined && axis < shared; axis++)
+        if (axis_named(self->frame, juml_netcdf_dimension(&plan->from, axis).text) == 0)
+            *(axis == 0 ? &plan->in_pieces : &plan->is_lost) = true;
+    if (!plan->in_pieces && !bounded) {
+        JUML_TRY(visit_pieces(self, plan, require_same));
+        plan->adds_axis = plan->is_lost && !self->is_joined && shared == 0;
+    }
+    if (plan->adds_axis || (bounded && bounded->adds_axis)) {
+        plan->in_pieces = plan->adds_axis = true;
+        plan->is_lost = false;
+    }
+    return plan->in_pieces ? visit_pieces(self, plan, note_form) : JUML_OK;
+}
+
+/* --- Which variables --- */
+
 static bool suits_frame(const copier *self, const juml_netcdf_variable *variable, role use)
 {
-    const int shared = variable->axes - (use == BOUNDS || variable->type == NC_CHAR);
-    for (int axis = 0; axis < shared; axis++) {
-        const int place = axis_named(self->frame, juml_netcdf_dimension(variable, axis).text);
-        if (place < 0 || (self->is_joined && place == 0 && axis > 0))
+    for (int axis = 0; axis < shared_axes(variable, use); axis++)
+        if (axis_named(self->frame, juml_netcdf_dimension(variable, axis).text) < 0)
             return false;
-    }
-    return variable->type <= NC_MAX_ATOMIC_TYPE &&
-           (use == MAPPING || shared > 0 || self->frame->part_count == 0);
+    return variable->type <= NC_MAX_ATOMIC_TYPE;
 }
 
-static juml_status copy_variable(const copier *self, int group, const char *name, role use, bool *is_there)
+static juml_status copy_variable(const copier *self, int group, const char *name, role use,
+                                 const copy *bounded, bool *is_there)
 {
-    juml_netcdf_variable from;
-    int to = -1;
-    *is_there = juml_netcdf_find_above(group, name, &from) && suits_frame(self, &from, use);
-    if (!*is_there || juml_nc.inq_varid(self->file, from.name, &to) == NC_NOERR)
+    copy plan = {.measure = bounded ? &bounded->from : &plan.from};
+    *is_there = juml_netcdf_find_above(group, name, &plan.from) && suits_frame(self, &plan.from, use);
+    if (!*is_there || juml_nc.inq_varid(self->file, plan.from.name, &plan.to) == NC_NOERR)
         return JUML_OK;
-    const bool in_pieces = self->is_joined && from.axes > 0 &&
-                           axis_named(self->frame, juml_netcdf_dimension(&from, 0).text) == 0;
-    JUML_TRY(in_pieces ? copy_pieces(self, &from, -1, is_there) : JUML_OK);
-    if (!*is_there) {
-        memcpy(self->placing->dropped.text, from.name, sizeof from.name);
+    JUML_TRY(use == MAPPING ? JUML_OK : plan_pieces(self, &plan, use, bounded));
+    if (plan.is_lost) {
+        *is_there = false;
+        drop(self, plan.from.name);
         return JUML_OK;
     }
-    JUML_TRY(define_copy(self, &from, &to));
-    JUML_TRY(in_pieces ? copy_pieces(self, &from, to, is_there) : copy_values(self, &from, to, 0));
+    JUML_TRY(define_copy(self, &plan));
+    JUML_TRY(plan.in_pieces ? visit_pieces(self, &plan, copy_piece)
+                            : copy_values(self, &plan, &plan.from, (juml_netcdf_conversion){0}, 0));
     if (use != AXIS_OR_AUXILIARY)
         return JUML_OK;
-    return copy_variable(self, from.group, juml_netcdf_attribute(&from, "bounds").text, BOUNDS,
-                         &(bool){false});
+    return copy_variable(self, plan.from.group, juml_netcdf_attribute(&plan.from, "bounds").text, BOUNDS,
+                         &plan, &(bool){false});
 }
 
 static juml_status copy_all(const copier *self, const juml_frame *origin, juml_names *wanted)
@@ -159,14 +259,15 @@ static juml_status copy_all(const copier *self, const juml_frame *origin, juml_n
     for (int axis = 0; axis < origin->axes; axis++)
         JUML_TRY(juml_names_add(wanted, origin->axis[axis].name));
     JUML_TRY(juml_netcdf_references(&owner, "coordinates", wanted));
+    juml_netcdf_text mapping = juml_netcdf_attribute(&owner, "grid_mapping");
+    mapping.text[strcspn(mapping.text, ": ")] = '\0';
     for (int64_t i = 0; i < wanted->count; i++) {
-        JUML_TRY(copy_variable(self, owner.group, wanted->items[i], AXIS_OR_AUXILIARY, &is_there));
+        const role use = strcmp(wanted->items[i], mapping.text) == 0 ? MAPPING : AXIS_OR_AUXILIARY;
+        JUML_TRY(copy_variable(self, owner.group, wanted->items[i], use, NULL, &is_there));
         if (is_there && i >= origin->axes)
             JUML_TRY(juml_names_add(&self->placing->coordinates, basename(wanted->items[i])));
     }
-    juml_netcdf_text mapping = juml_netcdf_attribute(&owner, "grid_mapping");
-    mapping.text[strcspn(mapping.text, ": ")] = '\0';
-    JUML_TRY(copy_variable(self, owner.group, mapping.text, MAPPING, &is_there));
+    JUML_TRY(copy_variable(self, owner.group, mapping.text, MAPPING, NULL, &is_there));
     if (is_there)
         (void)snprintf(self->placing->mapping.text, sizeof self->placing->mapping, "%.256s",
                        basename(mapping.text));
@@ -225,10 +326,10 @@ static juml_status write_transform(const copier *self)
 juml_status juml_netcdf_write_coordinates(const juml_frame *frame, int file, const char *path,
                                           juml_netcdf_placing *placing)
 {
-    const juml_frame *origin = first_part(frame);
+    const juml_frame *origin = juml_frame_origin(frame);
     const copier self = {frame, file, path, placing, frame->part_count > 0 && frame->axes == origin->axes};
     if (!origin->path && origin->has_transform && !frame->has_transform)
-        placing->dropped = (juml_netcdf_name){"y"};
+        drop(&self, "y");
     if (!origin->path)
         return frame->has_transform ? write_transform(&self) : JUML_OK;
     juml_names wanted = {0};

@@ -37,11 +37,45 @@ juml_status juml_netcdf_check_stream(FILE *stream, int64_t size, const char *pat
 juml_status juml_netcdf_find_frame(const juml_netcdf_variable *variable, const juml_layout *layout,
                                    const char *path, const char *name, juml_source *source);
 
+typedef enum juml_direction {
+    JUML_NOWHERE,
+    JUML_EAST,
+    JUML_NORTH,
+    JUML_LONGITUDE,
+    JUML_LATITUDE
+} juml_direction;
+
+juml_direction juml_netcdf_direction(const juml_netcdf_variable *coordinate);
+
+/* columns.c */
+juml_status juml_netcdf_name_columns(const juml_netcdf_variable *variable, const juml_layout *layout,
+                                     const char *name, juml_schema *schema);
+
+/* times.c: how numbers in the units of one variable become those of another. Where that is not known, the
+ * result is false and the conversion changes nothing. */
+typedef struct juml_netcdf_conversion {
+    double factor, shift, divisor;
+} juml_netcdf_conversion;
+
+static inline double juml_netcdf_convert(juml_netcdf_conversion how, double value)
+{
+    return (value * how.factor + how.shift) / how.divisor;
+}
+
+bool juml_netcdf_is_time(const juml_netcdf_variable *variable);
+bool juml_netcdf_relate(const juml_netcdf_variable *from, const juml_netcdf_variable *to,
+                        juml_netcdf_conversion *conversion);
+
+/* compare.c: both give JUML_ERROR_DATA, with the cause, for coordinates that differ. The second is a frame's
+ * compare_coordinates(). */
+juml_status juml_netcdf_compare_values(const juml_netcdf_variable *a, const juml_netcdf_variable *b);
+juml_status juml_netcdf_compare_frames(const juml_frame *a, const juml_frame *b, int axes);
+
 /* coordinates.c: writes to `file`, whose dimensions are those of the frame, what says where its cells lie. */
 typedef struct juml_netcdf_placing {
     juml_names coordinates; /* that a variable should name as its own */
     juml_netcdf_name mapping;
-    juml_netcdf_name dropped; /* a coordinate that the joined files do not have alike */
+    juml_listing dropped; /* the coordinates that the joined files do not have alike */
 } juml_netcdf_placing;
 
 juml_status juml_netcdf_write_coordinates(const juml_frame *frame, int file, const char *path,

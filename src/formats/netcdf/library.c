@@ -1,6 +1,7 @@
 #include "formats/netcdf/library.h"
 
 #include "base/integers.h"
+#include "base/memory.h"
 #include "formats/plugin.h"
 
 #include <errno.h>
@@ -137,6 +138,77 @@ bool juml_netcdf_find_coordinate(const juml_netcdf_variable *variable, int axis,
 {
     return juml_netcdf_find_above(variable->group, juml_netcdf_dimension(variable, axis).text, coordinate) &&
            coordinate->axes == 1 && coordinate->dimensions[0] == variable->dimensions[axis];
+}
+
+bool juml_netcdf_find_labels(int group, const char *dimension, juml_netcdf_variable *labels)
+{
+    return juml_netcdf_find_above(group, dimension, labels) && labels->type <= NC_MAX_ATOMIC_TYPE &&
+           juml_netcdf_cell_axes(labels) == 1 &&
+           strcmp(juml_netcdf_dimension(labels, 0).text, dimension) == 0;
+}
+
+/* --- The values of coordinates --- */
+
+static double number_of(const juml_netcdf_variable *variable, const char *attribute, double otherwise)
+{
+    size_t length = 0;
+    if (juml_nc.inq_att(variable->group, variable->id, attribute, NULL, &length) == NC_NOERR && length == 1)
+        juml_nc.get_att_double(variable->group, variable->id, attribute, &otherwise);
+    return otherwise;
+}
+
+juml_status juml_netcdf_get_numbers(const juml_netcdf_variable *variable, const size_t *start,
+                                    const size_t *count, double *values)
+{
+    const double scale = number_of(variable, "scale_factor", 1),
+                 offset = number_of(variable, "add_offset", 0);
+    JUML_NC_READ(get_vara_double(variable->group, variable->id, start, count, values), variable->name);
+    size_t cells = 1;
+    for (int axis = 0; axis < variable->axes; axis++)
+        cells *= count[axis];
+    for (size_t i = 0; i < cells; i++)
+        values[i] = values[i] * scale + offset;
+    return JUML_OK;
+}
+
+static juml_status get_strings(const juml_netcdf_variable *variable, size_t first, size_t count,
+                               juml_names *texts)
+{
+    char **strings = NULL;
+    JUML_TRY(JUML_NEW(strings, (int64_t)count));
+    juml_status status =
+        juml_netcdf_check(juml_nc.get_vara(variable->group, variable->id, &first, &count, (void *)strings),
+                          "read", variable->name);
+    for (size_t i = 0; i < count && status == JUML_OK; i++)
+        status = juml_names_add(texts, strings[i] ? strings[i] : "");
+    juml_nc.free_string(count, strings);
+    free((void *)strings);
+    return status;
+}
+
+juml_status juml_netcdf_get_texts(const juml_netcdf_variable *variable, size_t first, size_t count,
+                                  juml_names *texts)
+{
+    if (variable->type == NC_STRING)
+        return get_strings(variable, first, count, texts);
+    const bool is_list = variable->axes > 1;
+    const size_t width =
+        (size_t)juml_min(variable->axes ? (int64_t)variable->shape[is_list] : 1, NC_MAX_NAME);
+    const size_t start[] = {first, 0}, counts[] = {count, width};
+    char *letters = NULL;
+    JUML_TRY(JUML_NEW(letters, (int64_t)(count * width)));
+    juml_status status = juml_netcdf_check(
+        juml_nc.get_vara(variable->group, variable->id, start + !is_list, counts + !is_list, letters), "read",
+        variable->name);
+    for (size_t i = 0; i < count && status == JUML_OK; i++) {
+        juml_netcdf_name text = {""};
+        memcpy(text.text, letters + i * width, width);
+        for (size_t length = strlen(text.text); length > 0 && text.text[length - 1] == ' ';)
+            text.text[--length] = '\0';
+        status = juml_names_add(texts, text.text);
+    }
+    free(letters);
+    return status;
 }
 
 /* --- Attributes --- */

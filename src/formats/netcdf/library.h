@@ -11,9 +11,9 @@
 // clang-format off
 #define JUML_NETCDF_FUNCTIONS(X)                                                                            \
     X(_open) X(abort) X(close) X(copy_att) X(create) X(def_dim) X(def_var) X(def_var_chunking)              \
-    X(def_var_fill) X(free_string) X(get_att) X(get_vara) X(get_vara_double) X(inq) X(inq_att)              \
-    X(inq_attname) X(inq_dim) X(inq_dimid) X(inq_enum) X(inq_grp_ncid) X(inq_grp_parent) X(inq_grpname)   \
-    X(inq_grps) X(inq_type) X(inq_var) X(inq_var_chunking) X(inq_varid) X(inq_varnatts)     \
+    X(def_var_fill) X(free_string) X(get_att) X(get_att_double) X(get_vara) X(get_vara_double) X(inq)       \
+    X(inq_att) X(inq_attname) X(inq_dim) X(inq_dimid) X(inq_enum) X(inq_grp_ncid) X(inq_grp_parent)         \
+    X(inq_grpname) X(inq_grps) X(inq_type) X(inq_var) X(inq_var_chunking) X(inq_varid) X(inq_varnatts)      \
     X(inq_varndims) X(put_att) X(put_vara) X(strerror)
 // clang-format on
 
@@ -67,6 +67,26 @@ juml_netcdf_name juml_netcdf_dimension(const juml_netcdf_variable *variable, int
 /* The variable that has a dimension's name and no other dimension. */
 bool juml_netcdf_find_coordinate(const juml_netcdf_variable *variable, int axis,
                                  juml_netcdf_variable *coordinate);
+
+/* The same by the dimension's name, and also as an array of characters. */
+bool juml_netcdf_find_labels(int group, const char *dimension, juml_netcdf_variable *labels);
+
+static inline bool juml_netcdf_is_text(const juml_netcdf_variable *variable)
+{
+    return variable->type == NC_CHAR || variable->type == NC_STRING;
+}
+
+/* Its axes, less the one along which characters make a text. */
+static inline int juml_netcdf_cell_axes(const juml_netcdf_variable *variable)
+{
+    return variable->axes - (variable->type == NC_CHAR && variable->axes > 0);
+}
+
+/* For coordinates. The first unpacks a box; the second adds some of a list, or a scalar. */
+juml_status juml_netcdf_get_numbers(const juml_netcdf_variable *variable, const size_t *start,
+                                    const size_t *count, double *values);
+juml_status juml_netcdf_get_texts(const juml_netcdf_variable *variable, size_t first, size_t count,
+                                  juml_names *texts);
 
 /* Returned by value. It is empty unless the attribute is text that fits. */
 typedef struct juml_netcdf_text {

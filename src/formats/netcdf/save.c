@@ -246,10 +246,24 @@ static juml_status make_room(writer *self)
 
 /* --- What every rank does --- */
 
+static void warn_of_losses(const writer *self, const char *path)
+{
+    const juml_source *source = self->source;
+    const juml_frame *frame = source->schema.frame;
+    if (frame && frame->axes == 0)
+        juml_warn(source->context,
+                  "%s is a list of rows without coordinates, since the files that were joined do not lie on "
+                  "one grid",
+                  path);
+    if (*self->placing.dropped.text)
+        juml_warn(source->context,
+                  "%s lacks the coordinate %s, since the files that were joined do not have it alike", path,
+                  self->placing.dropped.text);
+}
+
 static juml_status write_file(writer *self, const char *path, const char *name)
 {
-    juml_context *context = self->source->context;
-    const juml_comm *comm = &context->comm;
+    const juml_comm *comm = &self->source->context->comm;
     JUML_TRY(juml_draft_begin(comm, path, &self->draft));
     JUML_TRY(name_variables(self, name));
     if (comm->rank == 0)
@@ -257,11 +271,7 @@ static juml_status write_file(writer *self, const char *path, const char *name)
     JUML_TRY(
         juml_comm_broadcast(comm, self->offsets, self->variables.count * (int64_t)sizeof *self->offsets, 0));
     JUML_TRY(juml_comm_broadcast(comm, &self->placing.dropped, sizeof self->placing.dropped, 0));
-    if (*self->placing.dropped.text)
-        juml_warn(context,
-                  "%s lacks the coordinate %s, since the files that were joined do not have it in the same "
-                  "units or form",
-                  path, self->placing.dropped.text);
+    warn_of_losses(self, path);
     return juml_write_share(
         self->source, &self->draft,
         (juml_placement){.offset = self->offsets[0],

@@ -146,11 +146,6 @@ static void close_reader(void *state)
     free(self);
 }
 
-static bool is_text(const juml_netcdf_variable *variable)
-{
-    return variable->type == NC_CHAR || variable->type == NC_STRING;
-}
-
 static juml_status find_type(reader *self, juml_source *source)
 {
     const juml_netcdf_variable *variable = &self->variable;
@@ -202,27 +197,6 @@ static juml_status find_layout(reader *self, const juml_netcdf_opening *job, jum
     return JUML_OK;
 }
 
-/* The columns along a dimension go by its coordinates if those are text, as in what juml writes. */
-static juml_status name_columns(const reader *self, juml_schema *schema)
-{
-    juml_netcdf_variable labels;
-    const int axis = self->layout.axes - 1;
-    if (self->layout.features != UINT64_C(1) << axis ||
-        !*juml_netcdf_attribute(&self->variable, JUML_NETCDF_FEATURE_AXIS).text ||
-        !juml_netcdf_find_coordinate(&self->variable, axis, &labels) || labels.type != NC_STRING)
-        return juml_name_columns(schema, self->name);
-    char **names = NULL;
-    JUML_TRY(JUML_NEW(names, schema->columns));
-    juml_status status = juml_netcdf_check(
-        juml_nc.get_vara(labels.group, labels.id, &(size_t){0}, labels.shape, (void *)names), "read",
-        self->source->name);
-    for (int64_t c = 0; c < schema->columns && status == JUML_OK; c++)
-        status = juml_names_add(&schema->column_names, names[c] ? names[c] : "");
-    juml_nc.free_string(labels.shape[0], names);
-    free((void *)names);
-    return status;
-}
-
 static juml_status describe(reader *self, const juml_netcdf_opening *job, juml_source *source)
 {
     JUML_TRY(find_type(self, source));
@@ -232,11 +206,11 @@ static juml_status describe(reader *self, const juml_netcdf_opening *job, juml_s
     JUML_TRY(status);
     juml_layout_count(&self->layout, &source->schema);
     JUML_TRY(juml_source_check(source));
-    JUML_TRY(name_columns(self, &source->schema));
+    JUML_TRY(juml_netcdf_name_columns(&self->variable, &self->layout, self->name, &source->schema));
     JUML_TRY(juml_netcdf_find_frame(&self->variable, &self->layout, self->stamp.path, self->name, source));
     JUML_TRY(consult_hdf5(self, job->path));
     source->is_costly = self->plain_offset < 0 || self->packing.is_packed;
-    return is_text(&self->variable) ? load_text(source) : JUML_OK;
+    return juml_netcdf_is_text(&self->variable) ? load_text(source) : JUML_OK;
 }
 
 juml_status juml_netcdf_open_variable(void *opening, const char *name, juml_source **source)

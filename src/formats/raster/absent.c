@@ -14,6 +14,12 @@ bool juml_raster_identifies(const char *path)
     return false;
 }
 
+bool juml_raster_same_crs(const juml_frame *a, const juml_frame *b)
+{
+    (void)a, (void)b;
+    return false;
+}
+
 juml_status juml_raster_open(juml_context *context, const char *path, const juml_names *names,
                              const juml_open_options *options, juml_source **source)
 {

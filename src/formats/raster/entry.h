@@ -7,6 +7,9 @@
 /* Whether GDAL is there and has a driver for the file. */
 bool juml_raster_identifies(const char *path);
 
+/* A frame's same_crs(). Without GDAL, descriptions that differ are taken for different systems. */
+bool juml_raster_same_crs(const juml_frame *a, const juml_frame *b);
+
 juml_status juml_raster_open(juml_context *context, const char *path, const juml_names *names,
                              const juml_open_options *options, juml_source **source);
 juml_status juml_raster_list(juml_context *context, const char *path, const juml_open_options *options,

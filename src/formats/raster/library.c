@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define SYMBOL(name) #name " "
@@ -136,22 +138,67 @@ bool juml_gdal_band_type(GDALRasterBandH band, juml_type *type)
     return false;
 }
 
-static juml_status compare_systems(const char *a, const char *b, bool *same)
+GDALDatasetH juml_gdal_open_origin(const juml_frame *frame)
+{
+    char address[2 * PATH_MAX];
+    (void)snprintf(address, sizeof address, "NETCDF:\"%s\":%s", frame->path, frame->variable);
+    return juml_gdal_open(address, frame->name);
+}
+
+#define SYSTEM __attribute__((cleanup(release_system))) OGRSpatialReferenceH
+
+static void release_system(const OGRSpatialReferenceH *system)
+{
+    if (*system)
+        juml_gdal.OSRRelease(*system);
+}
+
+/* NULL if GDAL cannot make one of it. */
+static OGRSpatialReferenceH system_of(const juml_frame *frame)
+{
+    JUML_RASTER origin = frame->crs ? NULL : juml_gdal_open_origin(frame);
+    const char *text = origin ? juml_gdal.GDALGetProjectionRef(origin) : frame->crs;
+    OGRSpatialReferenceH system = text && *text ? juml_gdal.OSRNewSpatialReference(text) : NULL;
+    if (system)
+        juml_gdal.OSRSetAxisMappingStrategy(system, OAMS_TRADITIONAL_GIS_ORDER);
+    return system;
+}
+
+/* Whether three corners of the grid keep their numbers from one system to the other. */
+static bool keeps_corners(const juml_frame *frame, OGRSpatialReferenceH from, OGRSpatialReferenceH to)
+{
+    const double *t = frame->transform, cell = fmin(hypot(t[1], t[4]), hypot(t[2], t[5]));
+    const double rows = (double)frame->shape[frame->axes - 2] - 1,
+                 columns = (double)frame->shape[frame->axes - 1] - 1;
+    OGRCoordinateTransformationH change = juml_gdal.OCTNewCoordinateTransformation(from, to);
+    bool same = change != NULL;
+    for (int corner = 0; corner < 3 && same; corner++) {
+        const double row = corner == 1 ? rows + 0.5 : 0.5, column = corner == 2 ? columns + 0.5 : 0.5;
+        const double x = t[0] + column * t[1] + row * t[2], y = t[3] + column * t[4] + row * t[5];
+        double new_x = x, new_y = y;
+        same = juml_gdal.OCTTransform(change, 1, &new_x, &new_y, NULL) &&
+               hypot(new_x - x, new_y - y) <= cell / 100;
+    }
+    if (change)
+        juml_gdal.OCTDestroyCoordinateTransformation(change);
+    return same;
+}
+
+/* A grid mapping seldom names its datum, so it is judged by where it puts the grid. */
+static juml_status compare_systems(const juml_frame *a, const juml_frame *b, bool *same)
 {
     static const char *const options[] = {"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES",
                                           "CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS", NULL};
     JUML_WITH_GDAL("a coordinate system");
-    OGRSpatialReferenceH first = juml_gdal.OSRNewSpatialReference(a),
-                         second = juml_gdal.OSRNewSpatialReference(b);
-    *same = first && second && juml_gdal.OSRIsSameEx(first, second, options);
-    if (first)
-        juml_gdal.OSRRelease(first);
-    if (second)
-        juml_gdal.OSRRelease(second);
+    SYSTEM first = system_of(a);
+    SYSTEM second = system_of(b);
+    *same = first && second &&
+            (juml_gdal.OSRIsSameEx(first, second, options) ||
+             (!(a->crs && b->crs) && a->has_transform && keeps_corners(a, first, second)));
     return JUML_OK;
 }
 
-bool juml_gdal_same_crs(const char *a, const char *b)
+bool juml_raster_same_crs(const juml_frame *a, const juml_frame *b)
 {
     bool same = false;
     return compare_systems(a, b, &same) == JUML_OK && same;

@@ -15,7 +15,7 @@
     X(CPLHTTPPushFetchCallback) X(CPLPopErrorHandler) X(CPLPushErrorHandler) X(CPLQuietErrorHandler)         \
     X(CPLSetThreadLocalConfigOption) X(GDALAllRegister) X(GDALClose) X(GDALCreate) X(GDALCreateColorTable)   \
     X(GDALDatasetRasterIOEx) X(GDALDestroyColorTable) X(GDALFlushCache) X(GDALGetBlockSize)                  \
-    X(GDALGetDataTypeByName) X(GDALGetDataTypeName) X(GDALGetDescription)            \
+    X(GDALGetDataTypeByName) X(GDALGetDataTypeName) X(GDALGetDescription) X(GDALGetFileList) X(CSLDestroy)   \
     X(GDALGetDriverByName) X(GDALGetGCPCount) X(GDALGetGeoTransform) X(GDALGetMaskBand) X(GDALGetMaskFlags)  \
     X(GDALGetMetadataItem) X(GDALGetProjectionRef) X(GDALGetRasterBand) X(GDALGetRasterColorInterpretation)  \
     X(GDALGetRasterCount) X(GDALGetRasterDataType) X(GDALGetRasterNoDataValue) X(GDALGetRasterOffset)        \
@@ -23,7 +23,8 @@
     X(GDALRasterIOEx) X(GDALSetColorEntry) X(GDALSetDescription) X(GDALSetGeoTransform)                      \
     X(GDALSetMetadataItem) X(GDALSetProjection) X(GDALSetRasterColorTable) X(GDALSetRasterNoDataValue)       \
     X(GDALSetRasterNoDataValueAsInt64) X(GDALSetRasterNoDataValueAsUInt64) X(OSRIsSameEx)                    \
-    X(OSRNewSpatialReference) X(OSRRelease) X(VSICalloc) X(VSIStrdup)
+    X(OSRNewSpatialReference) X(OSRRelease) X(VSICalloc) X(VSIStrdup) X(OSRSetAxisMappingStrategy)           \
+    X(OCTNewCoordinateTransformation) X(OCTTransform) X(OCTDestroyCoordinateTransformation)
 // clang-format on
 
 #define JUML_GDAL_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
@@ -59,6 +60,8 @@ GDALDataType juml_gdal_type_of(juml_type type);
 /* False for complex numbers. */
 bool juml_gdal_band_type(GDALRasterBandH band, juml_type *type);
 
-bool juml_gdal_same_crs(const char *a, const char *b);
+/* The netCDF variable of a frame, for GDAL knows how to turn its grid mapping into a coordinate system. NULL
+ * with a failure recorded. */
+GDALDatasetH juml_gdal_open_origin(const juml_frame *frame);
 
 #endif

@@ -267,7 +267,7 @@ static juml_status find_frame(GDALDatasetH raster, juml_source *source)
         juml_frame_place(frame, transform);
     else
         frame->is_map = juml_gdal.GDALGetGCPCount(raster) > 0;
-    frame->same_crs = juml_gdal_same_crs;
+    frame->same_crs = juml_raster_same_crs;
     const char *crs = juml_gdal.GDALGetProjectionRef(raster);
     return crs && *crs ? juml_format(&frame->crs, "%s", crs) : JUML_OK;
 }

@@ -135,18 +135,14 @@ static void describe_band(const writer *self, int column)
         juml_gdal.GDALSetRasterNoDataValue(band, juml_value_at(&schema->fill, schema->type, 0));
 }
 
-/* GDAL knows how to turn a netCDF grid mapping into a coordinate system. */
 static juml_status place_raster(const writer *self, const juml_frame *frame)
 {
     juml_gdal.GDALSetGeoTransform(self->raster, (double *)frame->transform);
     if (frame->crs)
         juml_gdal.GDALSetProjection(self->raster, frame->crs);
-    if (frame->crs || !frame->has_mapping)
+    if (frame->crs || !frame->mapping)
         return JUML_OK;
-    char *address = NULL;
-    JUML_TRY(juml_format(&address, "NETCDF:\"%s\":%s", frame->path, frame->variable));
-    JUML_RASTER origin = juml_gdal_open(address, frame->name);
-    free(address);
+    JUML_RASTER origin = juml_gdal_open_origin(juml_frame_origin(frame));
     if (!origin)
         return JUML_ERROR_FILE;
     double transform[6];
