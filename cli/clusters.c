@@ -2,6 +2,8 @@
 
 #include "inputs.h"
 
+enum { SUMMARY_BYTES_PER_ROW = 32 }; /* for sorting the rows by cluster */
+
 bool clusters_wanted(const job *self)
 {
     return argument(&self->arguments, FLAG_SUMMARY) || argument(&self->arguments, FLAG_PICTURE);
@@ -20,11 +22,13 @@ juml_status clusters_check_estimator(const job *self)
 
 juml_status clusters_check_samples(const job *self)
 {
-    const juml_dataset *samples = inputs_dataset(self, ROLE_SAMPLES);
+    juml_dataset *samples = inputs_dataset(self, ROLE_SAMPLES);
     if (argument(&self->arguments, FLAG_PICTURE) && juml_dataset_columns(samples) < 2 &&
         !juml_dataset_axis(samples, 1))
         return juml_fail(JUML_ERROR_DATA, "--picture needs a grid or two columns, but %s has one",
                          juml_dataset_name(samples));
+    if (argument(&self->arguments, FLAG_SUMMARY))
+        return juml_dataset_check_memory(samples, SUMMARY_BYTES_PER_ROW, "--summary");
     return JUML_OK;
 }
 

@@ -71,6 +71,11 @@ JUML_API const char *juml_dataset_word(const juml_dataset *dataset, int64_t code
 /* COLLECTIVE. Reads and checks the data, and counts the rows that are not left out. */
 JUML_API juml_status juml_dataset_count(juml_dataset *dataset, int64_t *used_rows);
 
+/* COLLECTIVE. Fails now, without reading, if `work` that cannot stream would later be refused: work that
+ * holds a rank's share, and `more_per_row` bytes for each of its rows. The message says what memory would do.
+ */
+JUML_API juml_status juml_dataset_check_memory(juml_dataset *dataset, int64_t more_per_row, const char *work);
+
 /* COLLECTIVE. Reads the data if it fits in memory, and says which rows are this rank's. */
 JUML_API juml_status juml_dataset_share(juml_dataset *dataset, int64_t *first_row, int64_t *rows);
 

@@ -48,21 +48,35 @@ juml_status juml_dataset_recount(juml_dataset *view)
     return JUML_OK;
 }
 
-juml_status juml_dataset_hold(juml_dataset *dataset, int64_t more_per_row, const char *work)
+/* Refuses if the share alone, or `surely_per_row` alone, is too much. */
+static juml_status afford_share(const juml_dataset *dataset, int64_t more_per_row, int64_t surely_per_row,
+                                const char *work)
 {
-    juml_source *source = dataset->source;
+    const juml_source *source = dataset->source;
     const juml_context *context = dataset->context;
     const double rows =
         source->offsets ? (double)juml_source_held(source)
                         : ceil((double)source->schema.rows * juml_context_share(context, context->comm.rank));
     const double row_size = (double)juml_source_row_size(source);
-    /* Whether the rest fits depends on the rows left out, so the work itself will find that out. */
-    if (rows * row_size > (double)context->memory && !source->borrowed) {
-        char what[256];
-        (void)snprintf(what, sizeof what, "%s cannot stream, and with %s it", work, source->name);
-        return juml_context_afford(context, rows * (row_size + (double)more_per_row), what);
-    }
-    return juml_source_load(source);
+    if (rows * fmax(source->borrowed ? 0 : row_size, (double)surely_per_row) <= (double)context->memory)
+        return JUML_OK;
+    char what[256];
+    (void)snprintf(what, sizeof what, "%s cannot stream, and with %s it", work, source->name);
+    return juml_context_afford(context, rows * (row_size + (double)more_per_row), what);
+}
+
+/* Whether the rest fits depends on the rows left out, so the work itself will find that out. */
+juml_status juml_dataset_hold(juml_dataset *dataset, int64_t more_per_row, const char *work)
+{
+    JUML_TRY(afford_share(dataset, more_per_row, 0, work));
+    return juml_source_load(dataset->source);
+}
+
+juml_status juml_dataset_check_memory(juml_dataset *dataset, int64_t more_per_row, const char *work)
+{
+    return juml_context_agree(juml_dataset_context(dataset),
+                              dataset && work ? afford_share(dataset, more_per_row, more_per_row, work)
+                                              : juml_null_argument(__func__));
 }
 
 #define HAS_MISSING(tag, T)                                                                                \

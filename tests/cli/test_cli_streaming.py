@@ -71,5 +71,10 @@ def test_what_cannot_stream_says_what_it_needs(juml):
         "1.5MiB",
         says=["limit is 1.5 MiB", "--memory 15M", "10 ranks"],
     )
+    write("bad.h5", x=np.full((100_000, 2), np.nan))  # which a fit would refuse
+    for memory in "1M", "2M":  # the second holds the data, but not its order
+        refused(
+            juml, "fit", "kmeans", "bad.h5", "--summary", "s.csv", "--memory", memory, says="--summary cannot"
+        )
     refused(juml, "sort", "in.h5", "--output", "out.h5", "--memory", "1M", says="sorting cannot stream")
     assert juml("fit", "dbscan", "in.h5", "--eps", 1, "--memory", "15M", "--json").json["rows"] == 100_000
