@@ -286,3 +286,11 @@ def test_names_that_a_model_has_twice_are_taken_once_from_each_file(juml):
     flags = ["--stack", "--feature-axis", "time", "--json"]
     fit = juml("fit", "kmeans", "a.nc:u,v", "b.nc:u,v", *flags, "-k", 2, "--model", "m.juml").json
     assert juml("score", "m.juml", "a.nc", "b.nc", *flags).json["inertia"] == fit["model"]["inertia"]
+
+
+def test_the_dimension_of_the_columns_avoids_those_of_the_input(juml):
+    field("in.nc", ("feature", "n"), (5, 4))
+    juml("convert", "in.nc", "--feature-axis", "n", "--output", "out.nc")
+    with xr.open_dataset("out.nc") as result:
+        assert result.data.dims == ("feature", "feature_")
+    assert_same(as_read(juml, "out.nc"), oracle("in.nc", "v"))

@@ -22,7 +22,7 @@ typedef struct writer {
     int axes;
     int dimensions[JUML_MAX_AXES + 1];
     size_t shape[JUML_MAX_AXES + 1];
-    const char *column_dimension; /* or NULL */
+    juml_netcdf_name column_dimension; /* or empty */
     juml_netcdf_placing placing;
 } writer;
 
@@ -74,7 +74,7 @@ static juml_status name_variables(writer *self, const char *name)
         by_column = is_name(columns->items[c]) && juml_names_find(columns, columns->items[c]) == c &&
                     !is_dimension(schema->frame, columns->items[c]);
     if (!by_column && schema->columns > 1)
-        self->column_dimension = schema->has_labels ? "class" : "feature";
+        stpcpy(self->column_dimension.text, schema->has_labels ? "class" : "feature");
     JUML_TRY(by_column ? juml_names_add_all(&self->variables, columns)
                        : juml_names_add(&self->variables, name ? name : "data"));
     return JUML_NEW(self->offsets, self->variables.count);
@@ -106,16 +106,25 @@ static juml_status add_row_dimensions(writer *self)
                  : JUML_OK;
 }
 
+static bool is_taken(const writer *self, const char *name)
+{
+    return juml_nc.inq_dimid(self->file, name, &(int){0}) == NC_NOERR ||
+           juml_nc.inq_varid(self->file, name, &(int){0}) == NC_NOERR ||
+           juml_names_find(&self->variables, name) >= 0;
+}
+
 static juml_status add_column_dimension(writer *self)
 {
     const juml_schema *schema = &self->source->schema;
-    JUML_TRY(add_dimension(self, self->column_dimension, schema->columns));
+    char *name = self->column_dimension.text;
+    for (size_t length = strlen(name); length < NC_MAX_NAME && is_taken(self, name); length++)
+        name[length] = '_';
+    JUML_TRY(add_dimension(self, name, schema->columns));
     if (schema->column_names.count == 0)
         return JUML_OK;
     int id = -1;
-    JUML_NC_WRITE(
-        def_var(self->file, self->column_dimension, NC_STRING, 1, &self->dimensions[self->axes - 1], &id),
-        self->draft.name);
+    JUML_NC_WRITE(def_var(self->file, name, NC_STRING, 1, &self->dimensions[self->axes - 1], &id),
+                  self->draft.name);
     JUML_NC_WRITE(put_vara(self->file, id, &(size_t){0}, &self->shape[self->axes - 1],
                            (const void *)schema->column_names.items),
                   self->draft.name);
@@ -190,7 +199,8 @@ static juml_status add_variable(const writer *self, const char *name)
     JUML_TRY(schema->is_text ? put_flags(self, id, &schema->words) : JUML_OK);
     JUML_TRY(put_words(self, id, "coordinates", &self->placing.coordinates));
     JUML_TRY(juml_netcdf_put_text(self->file, id, "grid_mapping", self->placing.mapping.text, path));
-    JUML_TRY(juml_netcdf_put_text(self->file, id, JUML_NETCDF_FEATURE_AXIS, self->column_dimension, path));
+    JUML_TRY(
+        juml_netcdf_put_text(self->file, id, JUML_NETCDF_FEATURE_AXIS, self->column_dimension.text, path));
     if (schema->rows == 0)
         return JUML_OK;
     size_t start[JUML_MAX_AXES + 1] = {0}, count[JUML_MAX_AXES + 1];
@@ -204,7 +214,7 @@ static juml_status add_variable(const writer *self, const char *name)
 static juml_status define_file(writer *self)
 {
     JUML_TRY(add_row_dimensions(self));
-    JUML_TRY(self->column_dimension ? add_column_dimension(self) : JUML_OK);
+    JUML_TRY(*self->column_dimension.text ? add_column_dimension(self) : JUML_OK);
     for (int64_t i = 0; i < self->variables.count; i++)
         JUML_TRY(add_variable(self, self->variables.items[i]));
     return juml_netcdf_put_text(self->file, NC_GLOBAL, "Conventions", "CF-1.9", self->draft.name);
