@@ -134,7 +134,7 @@ def test_places_survive_a_trip_through_netcdf(juml, scene):
     juml("convert", "scene.tif", "--output", "scene.nc")
     with xr.open_dataset("scene.nc") as result:
         assert (result.band2.dims, float(result.x[1]), float(result.y[1])) == (("y", "x"), 500015, 5099985)
-    juml("convert", "scene.nc:band1,band2,band3", "--output", "back.tif")
+    assert "warning" not in juml("convert", "scene.nc:band1,band2,band3", "--output", "back.tif").stderr
     with rasterio.open("back.tif") as back:
         assert (back.crs, back.transform) == (rasterio.CRS.from_epsg(32633), PLACE)
     assert_same(oracle("back.tif"), oracle("scene.tif"))
@@ -208,3 +208,9 @@ def test_coordinate_systems_of_netcdf_are_compared(juml):
     assert juml("info", "cf33.nc", "wkt33.nc", "33.tif", "--stack", "--json").json["features"] == 3
     for pair in ("wkt32.nc", "wkt33.nc"), ("cf32.nc", "cf33.nc"), ("cf32.nc", "33.tif"):
         refused(juml, "info", *pair, "--stack", says="coordinate systems differ")
+
+
+def test_a_system_that_geotiff_cannot_hold_gets_a_warning(juml):
+    pole = "+proj=ob_tran +o_proj=longlat +o_lat_p=39.25 +lon_0=18 +R=6371229"
+    write_raster("in.tif", np.ones((1, 3, 4), "u1"), crs=pole, transform=rasterio.Affine(1, 0, 5, 0, -1, 9))
+    assert "has no coordinate system" in juml("convert", "in.tif", "--output", "out.tif").stderr

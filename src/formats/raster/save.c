@@ -257,6 +257,30 @@ static void remove_side_files(const char *path)
             (void)remove(side);
 }
 
+static juml_status find_system(const char *path, bool *has_system)
+{
+    char local[PATH_MAX];
+    JUML_WITH_GDAL(path);
+    JUML_RASTER raster = realpath(path, local) ? juml_gdal_open(local, path) : NULL;
+    const char *system = raster ? juml_gdal.GDALGetProjectionRef(raster) : NULL;
+    *has_system = system && *system;
+    return JUML_OK;
+}
+
+/* GDAL would have put a system that GeoTIFF cannot hold in a side file, and says nothing. */
+static juml_status warn_of_lost_system(juml_context *context, const juml_frame *frame, const char *path)
+{
+    bool has_system = true;
+    if (!frame || !frame->has_transform || !(frame->crs || frame->mapping))
+        return JUML_OK;
+    JUML_TRY(context->comm.rank == 0 ? find_system(path, &has_system) : JUML_OK);
+    JUML_TRY(juml_comm_broadcast(&context->comm, &has_system, sizeof has_system, 0));
+    if (!has_system)
+        juml_warn(context, "%s has no coordinate system, since GeoTIFF cannot hold that of %s; netCDF can",
+                  path, frame->name);
+    return JUML_OK;
+}
+
 juml_status juml_raster_save(juml_source *source, const char *path, const char *name)
 {
     const juml_frame *frame = source->schema.frame;
@@ -271,5 +295,5 @@ juml_status juml_raster_save(juml_source *source, const char *path, const char *
     JUML_TRY(juml_draft_end(&source->context->comm, &self.draft, status));
     if (source->context->comm.rank == 0)
         remove_side_files(path);
-    return JUML_OK;
+    return warn_of_lost_system(source->context, frame, path);
 }
