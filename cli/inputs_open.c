@@ -72,6 +72,9 @@ static juml_status open_part(job *self, part *piece, const juml_open_options *ho
         explain_guess(piece, juml_dataset_open_with(self->context, place->path, place->names, how, dataset)));
     piece->rows = juml_dataset_rows(*dataset);
     JUML_TRY(learn_names(place, *dataset));
+    const char *other = NULL;
+    for (int64_t i = 0; (other = juml_dataset_other_file(*dataset, i)); i++)
+        JUML_TRY(outputs_spare(self, &(address){other, NULL}));
     return outputs_spare(self, place);
 }
 

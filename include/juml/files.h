@@ -35,6 +35,9 @@ JUML_API juml_status juml_dataset_open(juml_context *context, const char *path, 
 JUML_API juml_status juml_dataset_open_with(juml_context *context, const char *path, const char *names,
                                             const juml_open_options *options, juml_dataset **dataset);
 
+/* The other files that an opened dataset reads, such as the sources of a VRT; NULL past the last. */
+JUML_API const char *juml_dataset_other_file(const juml_dataset *dataset, int64_t index);
+
 /* COLLECTIVE. Tells `handler`, on every rank, each name that the file has to open, with its shape and type in
  * a few words. `needs_names` learns whether it has several that could be meant. It and `options` may be NULL.
  */

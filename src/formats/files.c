@@ -114,6 +114,11 @@ juml_status juml_dataset_open(juml_context *context, const char *path, const cha
     return juml_dataset_open_with(context, path, names, NULL, dataset);
 }
 
+const char *juml_dataset_other_file(const juml_dataset *dataset, int64_t index)
+{
+    return juml_names_at(&dataset->source->other_files, index);
+}
+
 static juml_status list(juml_context *context, const char *path, const juml_open_options *options,
                         juml_contents *contents)
 {

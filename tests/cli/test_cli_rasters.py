@@ -214,3 +214,15 @@ def test_a_system_that_geotiff_cannot_hold_gets_a_warning(juml):
     pole = "+proj=ob_tran +o_proj=longlat +o_lat_p=39.25 +lon_0=18 +R=6371229"
     write_raster("in.tif", np.ones((1, 3, 4), "u1"), crs=pole, transform=rasterio.Affine(1, 0, 5, 0, -1, 9))
     assert "has no coordinate system" in juml("convert", "in.tif", "--output", "out.tif").stderr
+
+
+def test_the_sources_of_a_vrt_are_inputs(juml):
+    write_raster("in.tif", np.ones((1, 3, 4), "u1"))
+    for name, source in ("inner.vrt", "in.tif"), ("outer.vrt", "inner.vrt"):
+        Path(name).write_text(
+            '<VRTDataset rasterXSize="4" rasterYSize="3"><VRTRasterBand band="1"><SimpleSource><SourceFilename '
+            f'relativeToVRT="1">{source}</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>'
+        )
+    refused(
+        juml, "convert", "outer.vrt", "--output", "in.tif", "--force", says="would change an input", status=2
+    )

@@ -288,6 +288,30 @@ static void warn_of_scale(GDALDatasetH raster, const juml_source *source)
     }
 }
 
+static juml_status add_files(GDALDatasetH raster, const char *own, juml_names *files)
+{
+    char **list = raster ? juml_gdal.GDALGetFileList(raster) : NULL;
+    juml_status status = JUML_OK;
+    char path[PATH_MAX];
+    for (int i = 0; list && list[i] && status == JUML_OK; i++)
+        if (realpath(list[i], path) && strcmp(path, own) != 0 && juml_names_find(files, path) < 0)
+            status = juml_names_add(files, path);
+    juml_gdal.CSLDestroy(list);
+    return status;
+}
+
+/* GDAL does not list the sources of a VRT's sources. */
+static juml_status find_other_files(GDALDatasetH raster, const char *own, juml_names *files)
+{
+    JUML_TRY(add_files(raster, own, files));
+    for (int64_t i = 0; i < files->count; i++) {
+        JUML_RASTER inner =
+            juml_has_ending(files->items[i], ".vrt") ? juml_gdal_open(files->items[i], own) : NULL;
+        JUML_TRY(add_files(inner, own, files));
+    }
+    return JUML_OK;
+}
+
 static juml_status describe(GDALDatasetH raster, const char *path, juml_source *source)
 {
     juml_bands *self = source->state;
@@ -306,6 +330,7 @@ static juml_status describe(GDALDatasetH raster, const char *path, juml_source *
                                  .shape = {schema->shape[0], schema->shape[1]},
                                  .chunk = {block_height > 0 ? block_height : 1, block_width},
                                  .cell_size = juml_source_row_size(source)};
+    JUML_TRY(find_other_files(raster, self->stamp.path, &source->other_files));
     warn_of_scale(raster, source);
     return find_frame(raster, source);
 }
