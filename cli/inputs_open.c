@@ -109,6 +109,13 @@ static juml_status open_per_row(job *self, input *list, int index, juml_dataset 
         juml_dataset_destroy(*dataset);
         JUML_TRY(open_part(self, piece, &how, dataset));
     }
+    if (list->count == 1 && samples->count > 1 && !stacks(self) && rows > 0 &&
+        piece->rows * samples->count == rows)
+        return juml_fail(JUML_ERROR_DATA,
+                         "%s has %" PRId64 " rows, but the %d DATA have %" PRId64
+                         " end to end; add --stack if they "
+                         "are bands of one scene",
+                         juml_dataset_name(*dataset), piece->rows, samples->count, rows);
     if (by_part && piece->rows != rows)
         return juml_fail(JUML_ERROR_DATA,
                          "%s has %" PRId64 " rows, but %s has %" PRId64 "; they must match row for row",

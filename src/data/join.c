@@ -79,6 +79,22 @@ juml_status juml_compare_grids(const juml_source *a, const juml_source *b)
     return JUML_OK;
 }
 
+/* Says so once, however many files there are. */
+static void warn_of_units(juml_source *const *parts, int64_t count)
+{
+    const juml_names *units = &parts[0]->units;
+    for (int64_t i = 1; i < count; i++)
+        for (int64_t v = 0; v < units->count && units->count == parts[i]->units.count; v++) {
+            const char *a = units->items[v], *b = parts[i]->units.items[v];
+            if (*a && *b && strcmp(a, b) != 0) {
+                juml_warn(parts[0]->context,
+                          "%s is in %.60s but %s in %.60s; the numbers are joined as they are",
+                          parts[0]->name, a, parts[i]->name, b);
+                return;
+            }
+        }
+}
+
 static juml_status check_part(const juml_source *first, const juml_source *part, juml_join direction)
 {
     const juml_schema *a = &first->schema;
@@ -353,8 +369,12 @@ juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join
         JUML_TRY(add_part(whole, &parts[i]->schema, direction));
     }
 
-    if (direction == JUML_JOIN_ROWS)
+    for (int64_t i = 0; i < (direction == JUML_JOIN_ROWS ? 1 : count); i++)
+        JUML_TRY(juml_names_add_all(&whole->units, &parts[i]->units));
+    if (direction == JUML_JOIN_ROWS) {
+        warn_of_units(parts, count);
         JUML_TRY(join_frames(parts, count, &whole->schema));
+    }
     choose_encoding(whole, parts, count);
     choose_access(whole, parts, count);
 

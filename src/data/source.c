@@ -72,6 +72,7 @@ void juml_source_release(juml_source *source)
     juml_frame_release(source->schema.frame);
     juml_names_clear(&source->schema.column_names);
     juml_names_clear(&source->schema.words);
+    juml_names_clear(&source->units);
     juml_names_clear(&source->other_files);
     free(source->name);
     free(source);

@@ -51,6 +51,7 @@ struct juml_source {
     juml_context *context;
     char *name;
     juml_schema schema;
+    juml_names units;       /* of each variable in it, as its file states them; or empty */
     juml_names other_files; /* that the file it was opened from leads to */
 
     const juml_reader *reader; /* closed with the source, or once it is resident */

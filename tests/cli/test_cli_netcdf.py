@@ -294,3 +294,11 @@ def test_the_dimension_of_the_columns_avoids_those_of_the_input(juml):
     with xr.open_dataset("out.nc") as result:
         assert result.data.dims == ("feature", "feature_")
     assert_same(as_read(juml, "out.nc"), oracle("in.nc", "v"))
+
+
+def test_joining_different_units_gets_a_warning(juml):
+    for units in "K", "degC":
+        xr.Dataset({"p": ("n", [1.0], {"units": "Pa"}), "t": ("n", [1.0], {"units": units})}).to_netcdf(
+            f"{units}.nc"
+        )
+    assert "is in K but degC.nc:p,t in degC" in juml("info", "K.nc:p,t", "degC.nc:p,t").stderr

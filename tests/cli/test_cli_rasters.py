@@ -127,6 +127,7 @@ def test_a_file_per_band_stacks_only_on_one_grid(juml, scene):
         "zone.tif",
         says="zone.tif",
     )
+    refused(juml, "fit", "gnb", "b0.tif", "b1.tif", "--labels", "truth.tif", says="add --stack")
     refused(juml, "fit", "kmeans", "b0.tif", "b1.tif", "--output", "map.tif", says="use --stack")
 
 

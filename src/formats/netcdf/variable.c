@@ -208,6 +208,7 @@ static juml_status describe(reader *self, const juml_netcdf_opening *job, juml_s
     JUML_TRY(juml_source_check(source));
     JUML_TRY(juml_netcdf_name_columns(&self->variable, &self->layout, self->name, &source->schema));
     JUML_TRY(juml_netcdf_find_frame(&self->variable, &self->layout, self->stamp.path, self->name, source));
+    JUML_TRY(juml_names_add(&source->units, juml_netcdf_attribute(&self->variable, "units").text));
     JUML_TRY(consult_hdf5(self, job->path));
     source->is_costly = self->plain_offset < 0 || self->packing.is_packed;
     return juml_netcdf_is_text(&self->variable) ? load_text(source) : JUML_OK;
