@@ -262,7 +262,7 @@ static juml_status read_through(const juml_source *whole, const juml_source *par
                                 int64_t rows, char *out)
 {
     const int64_t row_size = juml_source_row_size(part);
-    const int64_t room = juml_store_step(whole->context); /* each step may decode some chunks again */
+    const int64_t room = juml_source_step(whole); /* each step may decode some chunks again */
     int64_t step = juml_divide_up(part->is_costly ? room : juml_min(room, STEP_BYTES), row_size);
     int64_t steps = juml_divide_up(rows, step);
     if (whole->access == JUML_ALL_TOGETHER)
@@ -339,6 +339,7 @@ static void choose_access(juml_source *whole, juml_source *const *parts, int64_t
 {
     for (int64_t i = 0; i < count; i++) {
         whole->is_costly |= parts[i]->is_costly;
+        whole->chunk_bytes = juml_max(whole->chunk_bytes, parts[i]->chunk_bytes);
         if (parts[i]->is_resident || parts[i]->access != JUML_ANY_ROWS ||
             may_round(&whole->schema, &parts[i]->schema))
             whole->access = JUML_ALL_TOGETHER;

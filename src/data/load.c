@@ -12,6 +12,13 @@ static juml_status fail_on_request(const juml_source *source)
     return JUML_OK;
 }
 
+/* Each step may decode a chunk again, so none is much smaller than one. */
+int64_t juml_source_step(const juml_source *source)
+{
+    const int64_t decoder = JUML_CHUNK_COPIES * source->chunk_bytes;
+    return juml_max(juml_store_step(source->context) - decoder / 4, juml_max(source->chunk_bytes / 4, 1));
+}
+
 juml_status juml_source_copy(const juml_source *source, int64_t row, int64_t rows, void *out)
 {
     const int64_t size = juml_source_row_size(source);
@@ -79,12 +86,14 @@ juml_status juml_source_read(const juml_source *source, int64_t first, int64_t r
 static juml_status read_share(juml_source *from, const juml_source *to, juml_array *values)
 {
     const int64_t rows = juml_source_held(to), size = juml_source_row_size(to);
-    JUML_TRY(juml_array_create(to->context, rows, size, to->name, values));
+    to->context->held += JUML_CHUNK_COPIES * from->chunk_bytes;
+    const juml_status status = juml_array_create(to->context, rows, size, to->name, values);
+    to->context->held -= JUML_CHUNK_COPIES * from->chunk_bytes;
+    JUML_TRY(status);
     const bool in_steps = values->place == JUML_IN_SCRATCH || from->access == JUML_OWN_ROWS;
     const int64_t step =
-        in_steps
-            ? juml_divide_up((from->access == JUML_OWN_ROWS ? 1 : 2) * juml_store_step(to->context), size)
-            : juml_max(rows, 1);
+        in_steps ? juml_divide_up((from->access == JUML_OWN_ROWS ? 1 : 2) * juml_source_step(from), size)
+                 : juml_max(rows, 1);
     int64_t steps = juml_max(juml_divide_up(rows, step), 1);
     JUML_TRY(juml_comm_allreduce(&to->context->comm, &steps, 1, MPI_INT64_T, MPI_MAX));
     from->read_end = juml_source_first(to) + rows;

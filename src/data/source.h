@@ -13,6 +13,9 @@
 
 enum { JUML_MAX_COLUMNS = 1 << 22, JUML_MAX_WORDS = 1 << 16 };
 
+/* Decoding a chunk holds it as it is stored, as it is decoded, and once more on its way to the rows. */
+enum { JUML_CHUNK_COPIES = 3 };
+
 #define JUML_MAX_ROWS (INT64_C(1) << 44)
 
 typedef struct juml_source juml_source;
@@ -57,7 +60,9 @@ struct juml_source {
     const juml_reader *reader; /* closed with the source, or once it is resident */
     void *state;
     juml_access access;
-    bool is_costly;   /* reading it again takes much longer than reading a plain copy would */
+    bool is_costly; /* reading it again takes much longer than reading a plain copy would */
+    int64_t
+        chunk_bytes;  /* of a chunk that is so large that decoding it counts against the memory limit; or 0 */
     int64_t read_end; /* a reading in steps will go on to this row; 0 if there is none */
     bool is_part;     /* another source calls its reader, which must therefore stay */
 
@@ -107,7 +112,10 @@ void juml_source_close_reader(juml_source *source);
 /* The caller may have changed borrowed values since a device mirrored them. */
 void juml_source_forget_mirror(juml_source *source);
 
-/* --- load.c: getting at the values. All but the first are COLLECTIVE. --- */
+/* --- load.c: getting at the values. All but the first two are COLLECTIVE. --- */
+
+/* The bytes that one step of a long read may have in hand, beside the decoder's. */
+int64_t juml_source_step(const juml_source *source);
 
 /* Copies rows of this rank's share, counted from its start. Any thread may call it. */
 juml_status juml_source_copy(const juml_source *source, int64_t row, int64_t rows, void *out);

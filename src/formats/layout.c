@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { NEGLIGIBLE_CHUNK = 4 << 20 };
+
 juml_shape_text juml_layout_spell(const juml_layout *layout, const juml_names *names)
 {
     juml_shape_text spelt = {"scalar"};
@@ -62,6 +64,21 @@ juml_status juml_layout_choose(juml_layout *layout, const char *name, const char
         status = add_feature_axis(layout, name, choices.items[i], names);
     juml_names_clear(&choices);
     return status;
+}
+
+juml_status juml_layout_afford(const juml_layout *layout, int64_t cell_size, juml_source *source)
+{
+    double bytes = (double)cell_size;
+    for (int axis = 0; axis < layout->axes; axis++)
+        bytes *= (double)layout->chunk[axis];
+    if (bytes <= NEGLIGIBLE_CHUNK)
+        return JUML_OK;
+    char what[320];
+    (void)snprintf(what, sizeof what, "%.200s is stored in blocks of %s, and reading one", source->name,
+                   juml_spell_bytes(bytes).text);
+    JUML_TRY(juml_context_afford_whole(source->context, (JUML_CHUNK_COPIES + 1) * bytes, what));
+    source->chunk_bytes = (int64_t)bytes;
+    return JUML_OK;
 }
 
 int64_t juml_layout_cells(const juml_layout *layout, bool of_a_row)

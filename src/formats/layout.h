@@ -38,6 +38,9 @@ juml_status juml_layout_check(const juml_layout *layout, const char *name);
 juml_status juml_layout_choose(juml_layout *layout, const char *name, const char *choice,
                                const juml_names *names);
 
+/* Counts a chunk with cells of this size against the memory limit, or refuses it with the memory needed. */
+juml_status juml_layout_afford(const juml_layout *layout, int64_t cell_size, juml_source *source);
+
 /* The cells of one row, or of the whole array. */
 int64_t juml_layout_cells(const juml_layout *layout, bool of_a_row);
 

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import pytest
+import rasterio
 from cli_support import blobs, refused, write
 
 
@@ -78,3 +80,21 @@ def test_what_cannot_stream_says_what_it_needs(juml):
         )
     refused(juml, "sort", "in.h5", "--output", "out.h5", "--memory", "1M", says="sorting cannot stream")
     assert juml("fit", "dbscan", "in.h5", "--eps", 1, "--memory", "15M", "--json").json["rows"] == 100_000
+
+
+def test_a_large_block_counts_against_the_limit(juml):
+    values = (np.arange(5 << 20) % 251).astype("u1").reshape(2560, 2048)
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("x", data=values, chunks=values.shape, compression=1)
+    with netCDF4.Dataset("in.nc", "w") as file:
+        axes = [
+            file.createDimension(name, length).name for name, length in zip("yx", values.shape, strict=True)
+        ]
+        file.createVariable("v", "u1", axes, zlib=True, complevel=1, chunksizes=values.shape)[:] = values
+    place = {"transform": rasterio.Affine(1, 0, 5, 0, -1, 9), "compress": "deflate", "blockysize": 2560}
+    with rasterio.open("in.tif", "w", count=1, height=2560, width=1024, dtype="u2", **place) as raster:
+        raster.write(values.view("u2"), 1)
+    for name in "in.h5", "in.nc", "in.tif":
+        refused(juml, "info", name, "--memory", "8M", says=["blocks of 5 MiB", "--memory 20M"])
+    juml("convert", "in.tif", "--memory", "20M", "--output", "out.npy")
+    assert np.array_equal(np.load("out.npy"), values.view("u2"))

@@ -176,6 +176,8 @@ static juml_status describe(const juml_hdf5_opening *job, const char *name, cons
     if (item->is_arrow)
         JUML_TRY(open_companions(job, name, source));
     JUML_TRY(juml_source_check(source));
+    JUML_SCOPED_ID record = H5Dget_type(array->dataset);
+    JUML_TRY(juml_layout_afford(&array->layout, (int64_t)H5Tget_size(record), source));
     JUML_TRY(name_columns(array, name + job->group_length, source));
     if (H5Tget_class(stored) == H5T_STRING)
         return juml_hdf5_load_text(source, cell, H5I_INVALID_HID);

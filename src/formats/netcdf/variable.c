@@ -206,6 +206,7 @@ static juml_status describe(reader *self, const juml_netcdf_opening *job, juml_s
     JUML_TRY(status);
     juml_layout_count(&self->layout, &source->schema);
     JUML_TRY(juml_source_check(source));
+    JUML_TRY(juml_layout_afford(&self->layout, self->layout.cell_size, source));
     JUML_TRY(juml_netcdf_name_columns(&self->variable, &self->layout, self->name, &source->schema));
     JUML_TRY(juml_netcdf_find_frame(&self->variable, &self->layout, self->stamp.path, self->name, source));
     JUML_TRY(juml_names_add(&source->units, juml_netcdf_attribute(&self->variable, "units").text));

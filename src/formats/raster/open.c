@@ -1,6 +1,7 @@
 /* Learns what a raster holds: its bands, what is missing in them, and where it lies. */
 #include "formats/raster/bands.h"
 
+#include "base/integers.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -288,6 +289,14 @@ static void warn_of_scale(GDALDatasetH raster, const juml_source *source)
     }
 }
 
+/* The bytes of a pixel that are decoded together. */
+static int64_t pixel_in_block(GDALDatasetH raster, const juml_bands *self)
+{
+    const char *order = juml_gdal.GDALGetMetadataItem(raster, "INTERLEAVE", "IMAGE_STRUCTURE");
+    const int64_t bands = order && strcmp(order, "PIXEL") == 0 ? self->names.count : self->count;
+    return juml_max(bands * (int64_t)juml_type_size(self->stored), self->layout.cell_size);
+}
+
 static juml_status add_files(GDALDatasetH raster, const char *own, juml_names *files)
 {
     char **list = raster ? juml_gdal.GDALGetFileList(raster) : NULL;
@@ -330,6 +339,7 @@ static juml_status describe(GDALDatasetH raster, const char *path, juml_source *
                                  .shape = {schema->shape[0], schema->shape[1]},
                                  .chunk = {block_height > 0 ? block_height : 1, block_width},
                                  .cell_size = juml_source_row_size(source)};
+    JUML_TRY(juml_layout_afford(&self->layout, pixel_in_block(raster, self), source));
     JUML_TRY(find_other_files(raster, self->stamp.path, &source->other_files));
     warn_of_scale(raster, source);
     return find_frame(raster, source);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "context/threads.h"
 
+#include <malloc.h>
 #include <string.h>
 
 enum { LEAST_PER_THREAD = 1 << 20, HELD_BY_A_THREAD = 8 << 20 };
@@ -57,6 +58,10 @@ static juml_status read_window(void *user, const juml_box *box, void *values)
     const juml_status status = bands->has_masks ? apply_masks(self, part, valid, values) : JUML_OK;
     free(valid);
     juml_gdal.GDALFlushCache(self->raster);
+#ifdef __GLIBC__ /* which would keep the room of large blocks, and seldom fit the next ones into it */
+    if (self->source->chunk_bytes > 0)
+        malloc_trim(0);
+#endif
     return status;
 }
 
@@ -85,7 +90,8 @@ static juml_status read_cells(const juml_source *source, int64_t first, int64_t 
     JUML_TRY(juml_stamp_check(&bands->stamp, source->name));
     const juml_tile lines = {.first = first / self.line_rows,
                              .rows = juml_divide_up(self.end, self.line_rows) - first / self.line_rows};
-    const int64_t affordable = juml_divide_up(juml_store_step(source->context), HELD_BY_A_THREAD);
+    const int64_t affordable = juml_divide_up(
+        juml_source_step(source), juml_max(HELD_BY_A_THREAD, JUML_CHUNK_COPIES * source->chunk_bytes));
     const int64_t worthwhile = juml_divide_up(rows * juml_source_row_size(source), LEAST_PER_THREAD);
     return juml_share_tile(source->context, &lines,
                            juml_divide_up(lines.rows, juml_min(affordable, worthwhile)), read_lines, &self);
