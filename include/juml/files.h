@@ -19,7 +19,7 @@ typedef struct juml_open_options {
     char separator;           /* tables: what stands between cells; 0 detects it */
     char decimal;             /* tables: '.' or ','; 0 detects it */
     bool expects_all;         /* tables: warn of columns of text that are left out by default */
-    bool as_labels;           /* HDF5: read an enumeration as its names, not as its numbers */
+    bool as_labels;           /* read HDF5's enumerations and juml's class maps as names, not numbers */
 } juml_open_options;
 
 #define JUML_OPEN_DEFAULTS                                                                  \

@@ -72,6 +72,10 @@ typedef juml_status juml_part_opener(void *user, const char *name, juml_source *
 juml_status juml_open_columns(const juml_names *names, juml_part_opener *open, void *user,
                               juml_source **source);
 
+/* COLLECTIVE. Replaces one column of whole numbers with the words that they count, from 0. Without words, and
+ * for any other source, it does nothing. The caller releases the source, also after a failure. */
+juml_status juml_spell_classes(const juml_names *words, juml_source **source);
+
 bool juml_is_folder(const char *path);
 
 /* Fails unless `path` is a readable regular file with something in it. */

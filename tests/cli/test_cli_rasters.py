@@ -227,3 +227,15 @@ def test_the_sources_of_a_vrt_are_inputs(juml):
     refused(
         juml, "convert", "outer.vrt", "--output", "in.tif", "--force", says="would change an input", status=2
     )
+
+
+def test_maps_of_text_classes_serve_as_labels(juml):
+    bands = np.arange(12, dtype="u1").reshape(1, 3, 4)
+    write_raster("in.tif", bands, nodata=0)
+    Path("truth.csv").write_text("class\n" + "open water\n" * 6 + "forest\n" * 6)
+    for name, ranks in ("map.tif", 1), ("map.nc", 2):
+        juml(
+            "fit", "gnb", "in.tif", "--labels", "truth.csv", "--model", "m.juml", "--output", name, "--force"
+        )
+        score = juml("score", "m.juml", "in.tif", "--labels", name, "--json", ranks=ranks).json
+        assert (score["classes"], score["accuracy"], score["rows"]) == (["forest", "open water"], 1, 11)

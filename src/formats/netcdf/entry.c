@@ -104,7 +104,7 @@ static juml_status open_variables(juml_context *context, const char *path, const
     JUML_HDF5_QUIETLY;
     JUML_NETCDF_FILE(file);
     JUML_TRY(open_file(path, &file));
-    juml_netcdf_opening job = {context, file, path, options->feature_axis, false};
+    juml_netcdf_opening job = {context, file, path, options->feature_axis, options->as_labels, false};
     juml_names chosen = {0};
     juml_status status = names->count ? JUML_OK : choose(file, path, options, &chosen);
     if (status == JUML_OK)

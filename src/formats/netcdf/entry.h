@@ -11,11 +11,15 @@
 /* The attribute with which a save tells a later read which dimension has the columns. */
 #define JUML_NETCDF_FEATURE_AXIS "juml_feature_axis"
 
+/* The words of a class map, since flag_meanings cannot have their spaces. */
+#define JUML_NETCDF_WORDS "juml_words"
+
 typedef struct juml_netcdf_opening {
     juml_context *context;
     int file;
     const char *path;
     const char *feature_axis;
+    bool as_labels;
     bool has_feature_axes; /* some variable has all that it names; one that lacks them is then a single column
                             */
 } juml_netcdf_opening;

@@ -159,6 +159,9 @@ static juml_status put_flags(const writer *self, int id, const juml_names *words
     const int code = juml_nc.put_att(self->file, id, "flag_values", NC_INT, (size_t)words->count, codes);
     free(codes);
     JUML_TRY(juml_netcdf_check(code, "write", self->draft.name));
+    JUML_NC_WRITE(put_att(self->file, id, JUML_NETCDF_WORDS, NC_STRING, (size_t)words->count,
+                          (const void *)words->items),
+                  self->draft.name);
     return put_words(self, id, "flag_meanings", words);
 }
 

@@ -215,6 +215,25 @@ static juml_status describe(reader *self, const juml_netcdf_opening *job, juml_s
     return juml_netcdf_is_text(&self->variable) ? load_text(source) : JUML_OK;
 }
 
+static juml_status spell_classes(const juml_netcdf_variable *variable, juml_source **source)
+{
+    nc_type type = NC_NAT;
+    size_t count = 0;
+    if (juml_nc.inq_att(variable->group, variable->id, JUML_NETCDF_WORDS, &type, &count) != NC_NOERR ||
+        type != NC_STRING)
+        return JUML_OK;
+    char **saved = NULL;
+    JUML_TRY(JUML_NEW(saved, (int64_t)count));
+    juml_status status =
+        juml_netcdf_check(juml_nc.get_att(variable->group, variable->id, JUML_NETCDF_WORDS, (void *)saved),
+                          "read", (*source)->name);
+    if (status == JUML_OK)
+        status = juml_spell_classes(&(juml_names){.items = saved, .count = (int64_t)count}, source);
+    juml_nc.free_string(count, saved);
+    free((void *)saved);
+    return status;
+}
+
 juml_status juml_netcdf_open_variable(void *opening, const char *name, juml_source **source)
 {
     static const juml_reader functions = {read_numbers, close_reader};
@@ -232,5 +251,6 @@ juml_status juml_netcdf_open_variable(void *opening, const char *name, juml_sour
     (*source)->state = self;
     JUML_TRY(juml_format(&self->name, "%s", name));
     JUML_TRY(juml_stamp_take(job->path, &self->stamp));
-    return describe(self, job, *source);
+    JUML_TRY(describe(self, job, *source));
+    return job->as_labels ? spell_classes(&variable, source) : JUML_OK;
 }

@@ -345,6 +345,22 @@ static juml_status describe(GDALDatasetH raster, const char *path, juml_source *
     return find_frame(raster, source);
 }
 
+static juml_status spell_classes(GDALRasterBandH band, juml_source **source)
+{
+    juml_names words = {0};
+    juml_status status = JUML_OK;
+    for (const char *word = ""; word && status == JUML_OK;) {
+        char key[32];
+        (void)snprintf(key, sizeof key, "CLASS_%d", (int)words.count);
+        if ((word = juml_gdal.GDALGetMetadataItem(band, key, NULL)))
+            status = juml_names_add(&words, word);
+    }
+    if (status == JUML_OK)
+        status = juml_spell_classes(&words, source);
+    juml_names_clear(&words);
+    return status;
+}
+
 juml_status juml_raster_open(juml_context *context, const char *path, const juml_names *names,
                              const juml_open_options *options, juml_source **source)
 {
@@ -367,7 +383,8 @@ juml_status juml_raster_open(juml_context *context, const char *path, const juml
     if (self->count > 1 && options->feature_axis && strcmp(options->feature_axis, "none") == 0)
         return juml_fail(JUML_ERROR_ARGUMENT, "%s has %d bands, which are its features; name one, as in %s:1",
                          path, self->count, path);
-    return describe(raster, path, *source);
+    JUML_TRY(describe(raster, path, *source));
+    return options->as_labels ? spell_classes(band_at(raster, self->numbers[0]), source) : JUML_OK;
 }
 
 juml_status juml_raster_list(juml_context *context, const char *path, const juml_open_options *options,
