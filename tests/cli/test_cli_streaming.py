@@ -92,7 +92,7 @@ def test_a_large_block_counts_against_the_limit(juml):
         ]
         file.createVariable("v", "u1", axes, zlib=True, complevel=1, chunksizes=values.shape)[:] = values
     place = {"transform": rasterio.Affine(1, 0, 5, 0, -1, 9), "compress": "deflate", "blockysize": 2560}
-    with rasterio.open("in.tif", "w", count=1, height=2560, width=1024, dtype="u2", **place) as raster:
+    with rasterio.open("in.tif", "w", count=1, height=2560, width=1024, dtype="uint16", **place) as raster:
         raster.write(values.view("u2"), 1)
     for name in "in.h5", "in.nc", "in.tif":
         refused(juml, "info", name, "--memory", "8M", says=["blocks of 5 MiB", "--memory 20M"])
