@@ -221,8 +221,9 @@ def test_the_sources_of_a_vrt_are_inputs(juml):
     write_raster("in.tif", np.ones((1, 3, 4), "u1"))
     for name, source in ("inner.vrt", "in.tif"), ("outer.vrt", "inner.vrt"):
         Path(name).write_text(
-            '<VRTDataset rasterXSize="4" rasterYSize="3"><VRTRasterBand band="1"><SimpleSource><SourceFilename '
-            f'relativeToVRT="1">{source}</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>'
+            '<VRTDataset rasterXSize="4" rasterYSize="3"><VRTRasterBand band="1"><SimpleSource>'
+            f'<SourceFilename relativeToVRT="1">{source}</SourceFilename></SimpleSource>'
+            "</VRTRasterBand></VRTDataset>"
         )
     refused(
         juml, "convert", "outer.vrt", "--output", "in.tif", "--force", says="would change an input", status=2
