@@ -19,7 +19,7 @@ typedef struct juml_open_options {
     char separator;           /* tables: what stands between cells; 0 detects it */
     char decimal;             /* tables: '.' or ','; 0 detects it */
     bool expects_all;         /* tables: warn of columns of text that are left out by default */
-    bool as_labels;           /* HDF5: read an enumeration as its names, not as its numbers */
+    bool as_labels;           /* read HDF5's enumerations and juml's class maps as names, not numbers */
 } juml_open_options;
 
 #define JUML_OPEN_DEFAULTS                                                                  \
@@ -34,6 +34,9 @@ JUML_API juml_status juml_dataset_open(juml_context *context, const char *path, 
                                        juml_dataset **dataset);
 JUML_API juml_status juml_dataset_open_with(juml_context *context, const char *path, const char *names,
                                             const juml_open_options *options, juml_dataset **dataset);
+
+/* The other files that an opened dataset reads, such as the sources of a VRT; NULL past the last. */
+JUML_API const char *juml_dataset_other_file(const juml_dataset *dataset, int64_t index);
 
 /* COLLECTIVE. Tells `handler`, on every rank, each name that the file has to open, with its shape and type in
  * a few words. `needs_names` learns whether it has several that could be meant. It and `options` may be NULL.

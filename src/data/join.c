@@ -40,7 +40,7 @@ juml_status juml_compare_columns(juml_context *context, const juml_names *expect
         const int64_t place = find_ignoring_case(expected, found->items[c]);
         if (place >= 0)
             return juml_fail(JUML_ERROR_DATA,
-                             "'%s' is column %" PRId64 " of %s but column %" PRId64 " of %s; name the "
+                             "'%s' is column %" PRId64 " of %s but column %" PRId64 " of %s; give the "
                              "columns in this order: %s",
                              found->items[c], c, found_in, place, expected_in,
                              juml_names_list(expected).text);
@@ -79,6 +79,22 @@ juml_status juml_compare_grids(const juml_source *a, const juml_source *b)
     return JUML_OK;
 }
 
+/* Says so once, however many files there are. */
+static void warn_of_units(juml_source *const *parts, int64_t count)
+{
+    const juml_names *units = &parts[0]->units;
+    for (int64_t i = 1; i < count; i++)
+        for (int64_t v = 0; v < units->count && units->count == parts[i]->units.count; v++) {
+            const char *a = units->items[v], *b = parts[i]->units.items[v];
+            if (*a && *b && strcmp(a, b) != 0) {
+                juml_warn(parts[0]->context,
+                          "%s is in %.60s but %s in %.60s; the numbers are joined as they are",
+                          parts[0]->name, a, parts[i]->name, b);
+                return;
+            }
+        }
+}
+
 static juml_status check_part(const juml_source *first, const juml_source *part, juml_join direction)
 {
     const juml_schema *a = &first->schema;
@@ -92,8 +108,6 @@ static juml_status check_part(const juml_source *first, const juml_source *part,
     if (a->is_text != b->is_text)
         return juml_fail(JUML_ERROR_DATA, "of %s and %s, one holds text and the other numbers", first->name,
                          part->name);
-    if (direction == JUML_JOIN_COLUMNS)
-        JUML_TRY(juml_frame_compare(a->frame, b->frame));
     if (direction == JUML_JOIN_COLUMNS && a->rows != b->rows)
         return juml_fail(JUML_ERROR_DATA,
                          "%s has %" PRId64 " rows and %s has %" PRId64 ", so they cannot stand side by side",
@@ -248,7 +262,7 @@ static juml_status read_through(const juml_source *whole, const juml_source *par
                                 int64_t rows, char *out)
 {
     const int64_t row_size = juml_source_row_size(part);
-    const int64_t room = juml_store_step(whole->context); /* each step may decode some chunks again */
+    const int64_t room = juml_source_step(whole); /* each step may decode some chunks again */
     int64_t step = juml_divide_up(part->is_costly ? room : juml_min(room, STEP_BYTES), row_size);
     int64_t steps = juml_divide_up(rows, step);
     if (whole->access == JUML_ALL_TOGETHER)
@@ -325,6 +339,7 @@ static void choose_access(juml_source *whole, juml_source *const *parts, int64_t
 {
     for (int64_t i = 0; i < count; i++) {
         whole->is_costly |= parts[i]->is_costly;
+        whole->chunk_bytes = juml_max(whole->chunk_bytes, parts[i]->chunk_bytes);
         if (parts[i]->is_resident || parts[i]->access != JUML_ANY_ROWS ||
             may_round(&whole->schema, &parts[i]->schema))
             whole->access = JUML_ALL_TOGETHER;
@@ -349,12 +364,18 @@ juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join
     else
         JUML_TRY(juml_format(&whole->name, "%s with %" PRId64 " more", first->name, count - 1));
     for (int64_t i = 1; i < count; i++) {
+        if (direction == JUML_JOIN_COLUMNS)
+            JUML_TRY(juml_frame_compare(whole->schema.frame, parts[i]->schema.frame));
         JUML_TRY(check_part(first, parts[i], direction));
         JUML_TRY(add_part(whole, &parts[i]->schema, direction));
     }
 
-    if (direction == JUML_JOIN_ROWS)
+    for (int64_t i = 0; i < (direction == JUML_JOIN_ROWS ? 1 : count); i++)
+        JUML_TRY(juml_names_add_all(&whole->units, &parts[i]->units));
+    if (direction == JUML_JOIN_ROWS) {
+        warn_of_units(parts, count);
         JUML_TRY(join_frames(parts, count, &whole->schema));
+    }
     choose_encoding(whole, parts, count);
     choose_access(whole, parts, count);
 

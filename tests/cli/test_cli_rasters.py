@@ -127,6 +127,7 @@ def test_a_file_per_band_stacks_only_on_one_grid(juml, scene):
         "zone.tif",
         says="zone.tif",
     )
+    refused(juml, "fit", "gnb", "b0.tif", "b1.tif", "--labels", "truth.tif", says="add --stack")
     refused(juml, "fit", "kmeans", "b0.tif", "b1.tif", "--output", "map.tif", says="use --stack")
 
 
@@ -134,7 +135,7 @@ def test_places_survive_a_trip_through_netcdf(juml, scene):
     juml("convert", "scene.tif", "--output", "scene.nc")
     with xr.open_dataset("scene.nc") as result:
         assert (result.band2.dims, float(result.x[1]), float(result.y[1])) == (("y", "x"), 500015, 5099985)
-    juml("convert", "scene.nc:band1,band2,band3", "--output", "back.tif")
+    assert "warning" not in juml("convert", "scene.nc:band1,band2,band3", "--output", "back.tif").stderr
     with rasterio.open("back.tif") as back:
         assert (back.crs, back.transform) == (rasterio.CRS.from_epsg(32633), PLACE)
     assert_same(oracle("back.tif"), oracle("scene.tif"))
@@ -167,3 +168,75 @@ def test_failures_are_named_and_lose_nothing(juml, scene):
             says="cannot write",
             preexec_fn=fill_disk,
         )
+
+
+def test_descriptions_that_repeat_or_are_numbers_pick_the_right_bands(juml):
+    bands = np.arange(90, dtype="u1").reshape(3, 5, 6)
+    for name, descriptions, order in (
+        ("same", "aAa", [0, 1, 2]),
+        ("digits", "231", [0, 1, 2]),
+        ("turned", "123", [2, 0, 1]),
+    ):
+        write_raster(f"{name}.tif", bands[order])
+        with rasterio.open(f"{name}.tif", "r+") as raster:
+            raster.descriptions = tuple(descriptions)
+    assert_same(as_read(juml, "digits.tif:1,2"), by_row(list(bands[:2])))
+    for fitted, scored in ("same.tif", "same.tif"), ("digits.tif", "turned.tif"):
+        fit = juml("fit", "kmeans", fitted, "-k", 2, "--model", "m.juml", "--force", "--json").json
+        assert juml("score", "m.juml", scored, "--json").json["inertia"] == fit["model"]["inertia"]
+
+
+def test_coordinate_systems_of_netcdf_are_compared(juml):
+    def write_netcdf(path, **mapping):
+        places = {"x": 500005 + 10 * np.arange(4.0), "y": 5099995 - 10 * np.arange(3.0)}
+        coordinates = {
+            k: (k, v, {"standard_name": f"projection_{k}_coordinate", "units": "m"})
+            for k, v in places.items()
+        }
+        variables = {"v": (("y", "x"), np.ones((3, 4)), {"grid_mapping": "crs"}), "crs": ((), 0, mapping)}
+        xr.Dataset(variables, coordinates).to_netcdf(path)
+
+    write_raster("33.tif", np.ones((1, 3, 4), "u1"))
+    for zone in 32, 33:
+        write_netcdf(f"wkt{zone}.nc", crs_wkt=rasterio.CRS.from_epsg(32600 + zone).to_wkt())
+        write_netcdf(
+            f"cf{zone}.nc",
+            grid_mapping_name="transverse_mercator",
+            longitude_of_central_meridian=6.0 * zone - 183,
+            scale_factor_at_central_meridian=0.9996,
+            false_easting=5e5,
+        )
+    assert juml("info", "cf33.nc", "wkt33.nc", "33.tif", "--stack", "--json").json["features"] == 3
+    for pair in ("wkt32.nc", "wkt33.nc"), ("cf32.nc", "cf33.nc"), ("cf32.nc", "33.tif"):
+        refused(juml, "info", *pair, "--stack", says="coordinate systems differ")
+
+
+def test_a_system_that_geotiff_cannot_hold_gets_a_warning(juml):
+    pole = "+proj=ob_tran +o_proj=longlat +o_lat_p=39.25 +lon_0=18 +R=6371229"
+    write_raster("in.tif", np.ones((1, 3, 4), "u1"), crs=pole, transform=rasterio.Affine(1, 0, 5, 0, -1, 9))
+    assert "has no coordinate system" in juml("convert", "in.tif", "--output", "out.tif").stderr
+
+
+def test_the_sources_of_a_vrt_are_inputs(juml):
+    write_raster("in.tif", np.ones((1, 3, 4), "u1"))
+    for name, source in ("inner.vrt", "in.tif"), ("outer.vrt", "inner.vrt"):
+        Path(name).write_text(
+            '<VRTDataset rasterXSize="4" rasterYSize="3"><VRTRasterBand band="1"><SimpleSource>'
+            f'<SourceFilename relativeToVRT="1">{source}</SourceFilename></SimpleSource>'
+            "</VRTRasterBand></VRTDataset>"
+        )
+    refused(
+        juml, "convert", "outer.vrt", "--output", "in.tif", "--force", says="would change an input", status=2
+    )
+
+
+def test_maps_of_text_classes_serve_as_labels(juml):
+    bands = np.arange(12, dtype="u1").reshape(1, 3, 4)
+    write_raster("in.tif", bands, nodata=0)
+    Path("truth.csv").write_text("class\n" + "open water\n" * 6 + "forest\n" * 6)
+    for name, ranks in ("map.tif", 1), ("map.nc", 2):
+        juml(
+            "fit", "gnb", "in.tif", "--labels", "truth.csv", "--model", "m.juml", "--output", name, "--force"
+        )
+        score = juml("score", "m.juml", "in.tif", "--labels", name, "--json", ranks=ranks).json
+        assert (score["classes"], score["accuracy"], score["rows"]) == (["forest", "open water"], 1, 11)

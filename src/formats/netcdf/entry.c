@@ -37,7 +37,7 @@ static juml_status take_preferred(int file, const char *prefer, juml_names *chos
         char *name = chosen->items[i];
         name[strcspn(name, "[")] = '\0'; /* the columns of one variable are "tas[0]" and so on */
         has_all = juml_netcdf_find(file, name, &(juml_netcdf_variable){0});
-        if (i == 0 || strcmp(name, chosen->items[i - 1]) != 0)
+        if (juml_names_find(&variables, name) < 0)
             status = juml_names_add(&variables, name);
     }
     juml_names_clear(chosen);
@@ -104,7 +104,7 @@ static juml_status open_variables(juml_context *context, const char *path, const
     JUML_HDF5_QUIETLY;
     JUML_NETCDF_FILE(file);
     JUML_TRY(open_file(path, &file));
-    juml_netcdf_opening job = {context, file, path, options->feature_axis, false};
+    juml_netcdf_opening job = {context, file, path, options->feature_axis, options->as_labels, false};
     juml_names chosen = {0};
     juml_status status = names->count ? JUML_OK : choose(file, path, options, &chosen);
     if (status == JUML_OK)
