@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 /* A flag as it was typed: "--tol 0", "--tol=0" or "-k3". */
 typedef struct typed_flag {
@@ -52,6 +53,19 @@ static juml_status take_value(const typed_flag *typed, bool is_second, const cha
     if (!*value && **typed->rest && strncmp(**typed->rest, "--", 2) != 0)
         *value = *(*typed->rest)++;
     return *value && **value ? JUML_OK : juml_fail(JUML_ERROR_ARGUMENT, "%s needs a value", typed->name.text);
+}
+
+/* A switch needs no value, but takes one that can only be meant for it. */
+static juml_status take_switch(const typed_flag *typed, const char **value)
+{
+    static const char *const spellings[] = {"true", "false", "yes", "no", "1", "0"};
+    bool has_value = typed->attached != NULL;
+    for (size_t i = 0; i < sizeof spellings / sizeof *spellings && **typed->rest; i++)
+        has_value |= strcasecmp(**typed->rest, spellings[i]) == 0;
+    if (has_value || *value)
+        return take_value(typed, *value != NULL, value);
+    *value = "true";
+    return JUML_OK;
 }
 
 static juml_status check_word(const flag *known, const char *value)
@@ -105,7 +119,9 @@ static juml_status parse_flag(const typed_flag *typed, arguments *parsed)
     const juml_parameter *parameter = NULL;
     for (int i = 0; (parameter = parameter_at(parsed, i)); i++)
         if (is(name, parameter_flag(parameter).text) || is(name, parameter_alias(parameter)))
-            return take_value(typed, parsed->parameters[i] != NULL, &parsed->parameters[i]);
+            return parameter->type == JUML_PARAMETER_SWITCH
+                       ? take_switch(typed, &parsed->parameters[i])
+                       : take_value(typed, parsed->parameters[i] != NULL, &parsed->parameters[i]);
     return refuse_flag(parsed, name);
 }
 
@@ -174,7 +190,8 @@ static juml_status parse_topics(char *const *rest, arguments *parsed)
     parsed->request = REQUEST_HELP;
     for (; *rest; rest++) {
         parsed->algorithm = juml_algorithm_find(*rest);
-        parsed->command = parsed->algorithm ? &fit_command : command_find(*rest);
+        if (!parsed->algorithm || parsed->command != &search_command)
+            parsed->command = parsed->algorithm ? &fit_command : command_find(*rest);
         if (!parsed->command && !is(*rest, "help") && !asks_for_help(*rest)) {
             choices topics = {0};
             choices_add_commands(&topics);

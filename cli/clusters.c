@@ -23,6 +23,11 @@ juml_status clusters_check_estimator(const job *self)
 juml_status clusters_check_samples(const job *self)
 {
     juml_dataset *samples = inputs_dataset(self, ROLE_SAMPLES);
+    if (argument(&self->arguments, FLAG_PICTURE) && job_kind(self) == JUML_REGRESSOR &&
+        !juml_dataset_axis(samples, 1))
+        return juml_fail(JUML_ERROR_DATA,
+                         "--picture draws a regressor's values only on a grid, and %s is none",
+                         juml_dataset_name(samples));
     if (argument(&self->arguments, FLAG_PICTURE) && juml_dataset_columns(samples) < 2 &&
         !juml_dataset_axis(samples, 1))
         return juml_fail(JUML_ERROR_DATA, "--picture needs a grid or two columns, but %s has one",

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-static const command *const commands[] = {
-    &fit_command, &predict_command, &score_command, &sort_command, &convert_command, &info_command, NULL};
+static const command *const commands[] = {&fit_command,  &predict_command, &score_command, &search_command,
+                                          &sort_command, &convert_command, &info_command,  NULL};
 
 const command *command_at(int index)
 {

@@ -20,7 +20,8 @@ typedef struct command {
     juml_status (*run)(struct job *job);
 } command;
 
-extern const command fit_command, predict_command, score_command, sort_command, convert_command, info_command;
+extern const command fit_command, predict_command, score_command, search_command, sort_command,
+    convert_command, info_command;
 
 /* NULL past the end, and for an unknown name. */
 const command *command_at(int index);

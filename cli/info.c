@@ -3,15 +3,14 @@
 #include "placement.h"
 #include "report.h"
 
-static void report_parameters(job *self)
+enum { MOST_NUMBERS_SHOWN = 1 << 20 };
+
+static void report_shape(job *self, const char *name, int64_t rows, int64_t columns)
 {
-    const juml_algorithm *algorithm = juml_estimator_algorithm(self->estimator);
-    json_t *parameters = json_object();
-    for (int i = 0; juml_algorithm_parameter(algorithm, i); i++) {
-        const char *name = juml_algorithm_parameter(algorithm, i)->name;
-        json_object_set_new(parameters, name, json_text(juml_estimator_get(self->estimator, name)));
-    }
-    report_set(self, "parameters", parameters);
+    if (!json_object_get(self->report, "datasets"))
+        report_set(self, "datasets", json_object());
+    json_object_set_new(json_object_get(self->report, "datasets"), name,
+                        json_pack("[II]", (json_int_t)rows, (json_int_t)columns));
 }
 
 static void report_arrays(job *self, const char *key,
@@ -20,7 +19,9 @@ static void report_arrays(job *self, const char *key,
     json_t *arrays = json_object();
     const juml_state *state = NULL;
     for (int i = 0; (state = state_at(self->estimator, i)); i++)
-        if (state->axes > 0)
+        if (state->shape[0] * state->shape[1] > MOST_NUMBERS_SHOWN)
+            report_shape(self, state->name, state->shape[0], state->shape[1]);
+        else if (state->axes > 0 && state->shape[0] > 0)
             json_object_set_new(arrays, state->name, json_state(state));
     report_set(self, key, arrays);
 }
@@ -36,11 +37,7 @@ static juml_status report_datasets(job *self)
         if (status == JUML_ERROR_ARGUMENT)
             continue;
         JUML_TRY(status);
-        if (!json_object_get(self->report, "datasets"))
-            report_set(self, "datasets", json_object());
-        json_object_set_new(json_object_get(self->report, "datasets"), name,
-                            json_pack("[II]", (json_int_t)juml_dataset_rows(dataset),
-                                      (json_int_t)juml_dataset_columns(dataset)));
+        report_shape(self, name, juml_dataset_rows(dataset), juml_dataset_columns(dataset));
         juml_dataset_destroy(dataset);
     }
     return JUML_OK;

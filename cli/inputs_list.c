@@ -101,6 +101,7 @@ juml_status inputs_list(job *self)
     JUML_TRY(list_samples(self));
     JUML_TRY(list_per_row(self, ROLE_LABELS, FLAG_LABELS));
     JUML_TRY(list_per_row(self, ROLE_WEIGHTS, FLAG_WEIGHTS));
+    JUML_TRY(list_per_row(self, ROLE_GROUPS, FLAG_GROUPS));
     const word_list *conditions = &self->arguments.values[FLAG_WHERE];
     for (int i = 0; i < conditions->count; i++)
         JUML_TRY(list_condition(self, conditions->items[i]));

@@ -13,7 +13,8 @@
 
 static bool is_never_a_feature(const input *other)
 {
-    return other->role == ROLE_LABELS || other->role == ROLE_WEIGHTS || other->role == ROLE_PARAMETER;
+    return other->role == ROLE_LABELS || other->role == ROLE_WEIGHTS || other->role == ROLE_GROUPS ||
+           other->role == ROLE_PARAMETER;
 }
 
 static juml_status names_to_exclude(const job *self, const char *path, const char **names)
@@ -97,7 +98,7 @@ static juml_status open_per_row(job *self, input *list, int index, juml_dataset 
         JUML_TRY(count_rows(self, &samples->parts[index]));
     const int64_t rows = by_part ? samples->parts[index].rows : juml_dataset_rows(samples->dataset);
     juml_open_options how = self->options.tables;
-    how.as_labels = list->role == ROLE_LABELS;
+    how.as_labels = list->role == ROLE_LABELS && job_kind(self) != JUML_REGRESSOR;
     JUML_TRY(open_part(self, piece, &how, dataset));
     const int64_t columns = juml_dataset_columns(*dataset);
     how.feature_axis = argument(&self->arguments, FLAG_FEATURE_AXIS);

@@ -12,15 +12,21 @@ juml_kind job_kind(const job *self)
     return juml_algorithm_kind(juml_estimator_algorithm(self->estimator));
 }
 
-juml_status job_check_labels(const job *self)
+bool job_is_supervised(const job *self)
+{
+    return job_kind(self) == JUML_CLASSIFIER || job_kind(self) == JUML_REGRESSOR;
+}
+
+juml_status job_check_labels(const job *self, bool judged)
 {
     const char *name = juml_algorithm_name(juml_estimator_algorithm(self->estimator));
     const bool has_labels = argument(&self->arguments, FLAG_LABELS) != NULL;
     if (argument(&self->arguments, FLAG_IGNORE_LABEL) && !has_labels)
         return juml_fail(JUML_ERROR_ARGUMENT, "--ignore-label needs --labels");
-    if (job_kind(self) == JUML_CLASSIFIER && !has_labels)
-        return juml_fail(JUML_ERROR_ARGUMENT, "%s is a classifier and needs --labels", name);
-    if (job_kind(self) != JUML_CLASSIFIER && has_labels)
+    if (job_is_supervised(self) && !has_labels)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s is a %s and needs --labels", name,
+                         job_kind(self) == JUML_CLASSIFIER ? "classifier" : "regressor");
+    if (!job_is_supervised(self) && has_labels && !(judged && job_kind(self) == JUML_CLUSTERER))
         return juml_fail(JUML_ERROR_ARGUMENT,
                          "%s takes no --labels; to leave a column out, name the others, as in plots.csv:a,b",
                          name);
@@ -48,7 +54,9 @@ juml_status job_apply_model(job *self)
 
 const char *job_result_name(const job *self)
 {
-    return job_kind(self) == JUML_TRANSFORMER ? "data" : "labels";
+    return job_kind(self) == JUML_TRANSFORMER ? "data"
+           : job_kind(self) == JUML_REGRESSOR ? "predictions"
+                                              : "labels";
 }
 
 void job_end(job *self)
@@ -57,6 +65,9 @@ void job_end(job *self)
         juml_dataset_destroy(each->dataset);
     for (int id = 0; id < OUTPUT_COUNT; id++)
         juml_dataset_destroy(self->outputs[id].dataset);
+    juml_dataset_destroy(self->folds);
+    juml_dataset_destroy(self->judged);
+    juml_search_destroy(self->search);
     juml_cloud_destroy(self->cloud);
     juml_estimator_destroy(self->estimator);
     juml_context_destroy(self->context);

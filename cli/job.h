@@ -12,7 +12,14 @@
 
 #include <jansson.h>
 
-typedef enum role { ROLE_SAMPLES, ROLE_LABELS, ROLE_WEIGHTS, ROLE_CONDITION, ROLE_PARAMETER } role;
+typedef enum role {
+    ROLE_SAMPLES,
+    ROLE_LABELS,
+    ROLE_WEIGHTS,
+    ROLE_GROUPS,
+    ROLE_CONDITION,
+    ROLE_PARAMETER
+} role;
 
 /* One DATA. */
 typedef struct part {
@@ -39,6 +46,7 @@ typedef enum output_id {
     OUTPUT_SUMMARY,
     OUTPUT_PICTURE,
     OUTPUT_MODEL,
+    OUTPUT_REPORT,
     OUTPUT_COUNT
 } output_id;
 
@@ -60,7 +68,10 @@ typedef struct job {
     int cloud_paths;
     output outputs[OUTPUT_COUNT];
     bool was_fitted; /* its checkpoint has the last step already */
-    json_t *report;  /* NULL on the ranks that do not print */
+    juml_search *search;
+    juml_dataset *folds;
+    juml_dataset *judged; /* the predictions that the report's scores are of, if not the result */
+    json_t *report;       /* NULL on the ranks that do not print */
 } job;
 
 /* COLLECTIVE. Loads the command's MODEL. */
@@ -68,8 +79,11 @@ juml_status job_load_model(job *self);
 
 juml_kind job_kind(const job *self);
 
-/* Fails unless --labels is given for a classifier, and only for one. */
-juml_status job_check_labels(const job *self);
+bool job_is_supervised(const job *self);
+
+/* Fails unless --labels is given for a classifier or regressor, and else only if clusters are to be `judged`.
+ */
+juml_status job_check_labels(const job *self, bool judged);
 
 /* Passes on the outcome of applying a model, with advice if the samples have another number of features. */
 juml_status job_advise(const job *self, juml_status status);

@@ -3,6 +3,7 @@
 #include "clouds.h"
 #include "commands.h"
 #include "inputs.h"
+#include "page.h"
 #include "pool.h"
 #include "report.h"
 #include "resume.h"
@@ -18,6 +19,7 @@ static const flag_id output_flags[OUTPUT_COUNT] = {
     [OUTPUT_SUMMARY] = FLAG_SUMMARY,
     [OUTPUT_PICTURE] = FLAG_PICTURE,
     [OUTPUT_MODEL] = FLAG_MODEL,
+    [OUTPUT_REPORT] = FLAG_REPORT,
 };
 
 typedef struct output_name {
@@ -43,7 +45,8 @@ static bool is_in(const output *target, const char *path)
 static juml_status spare_model(const job *self, output_id id)
 {
     const output *target = &self->outputs[id];
-    if (is_in(target, self->arguments.model))
+    if (is_in(target, self->arguments.model) ||
+        (id != OUTPUT_MODEL && is_in(target, argument(&self->arguments, FLAG_WARM_START))))
         return juml_fail(JUML_ERROR_ARGUMENT,
                          "%s cannot write to %s: it is a model's file; choose another file",
                          flags[output_flags[id]].name, target->address.path);
@@ -63,7 +66,9 @@ static const char *dimension_name(const job *self, output_id id)
         return "core";
     if (id != OUTPUT_RESULT || !self->estimator || job_kind(self) == JUML_TRANSFORMER)
         return NULL;
-    return job_kind(self) == JUML_CLUSTERER ? "cluster" : "label";
+    return job_kind(self) == JUML_CLUSTERER   ? "cluster"
+           : job_kind(self) == JUML_REGRESSOR ? "prediction"
+                                              : "label";
 }
 
 /* A folder that is still to be made has no ending to show where its path stops. */
@@ -180,6 +185,7 @@ juml_status outputs_check(job *self, const char *result_name)
     JUML_TRY(list_dataset(self, OUTPUT_SUMMARY, "clusters"));
     JUML_TRY(list_file(self, OUTPUT_PICTURE, juml_picture_check_save));
     JUML_TRY(list_file(self, OUTPUT_MODEL, juml_estimator_check_save));
+    JUML_TRY(list_file(self, OUTPUT_REPORT, page_check_save));
     JUML_TRY(spare_inputs(self));
     JUML_TRY(keep_apart(self));
     for (int id = 0; id < OUTPUT_COUNT; id++) {
@@ -216,12 +222,14 @@ static output_id output_drawn(const job *self)
                : OUTPUT_RESULT;
 }
 
-static juml_status write_one(const job *self, int id)
+static juml_status write_one(job *self, int id)
 {
     const output *target = &self->outputs[id];
     const address *place = &target->address;
     if (id == OUTPUT_MODEL)
         return juml_estimator_save(self->estimator, place->path);
+    if (id == OUTPUT_REPORT)
+        return page_save(self, place->path);
     if (id == OUTPUT_PICTURE)
         return juml_picture_save(inputs_dataset(self, ROLE_SAMPLES),
                                  self->outputs[output_drawn(self)].dataset, place->path);

@@ -33,7 +33,7 @@ static juml_status predict(job *self)
 const command predict_command = {
     .name = "predict",
     .usage = "MODEL DATA... --output DATA [--probabilities DATA]",
-    .summary = "Write the cluster, the class or the scaled values of each row.",
+    .summary = "Write the cluster, the prediction or the scaled values of each row.",
     .subject = SUBJECT_MODEL,
     .flags = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_PROBABILITIES) | CLUSTER_FLAGS,
     .run = predict,

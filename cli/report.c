@@ -28,6 +28,11 @@ json_t *report_create(void)
     return json_object();
 }
 
+bool report_is_whole(void)
+{
+    return !is_incomplete;
+}
+
 json_t *json_text(const char *text)
 {
     if (!text)
@@ -122,11 +127,26 @@ void report_model(job *self)
     for (int i = 0; (state = juml_estimator_state_at(self->estimator, i)); i++)
         if (state->axes == 0)
             json_object_set_new(scalars, state->name, json_state(state));
+    static const char *const lists[] = {"loss_curve", "validation_scores", "feature_importances"};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        if ((state = juml_estimator_state(self->estimator, lists[i])) && state->shape[0] > 0)
+            report_set(self, lists[i], json_state(state));
     report_set(self, "estimator", json_text(juml_algorithm_name(juml_estimator_algorithm(self->estimator))));
     for (int64_t i = 0; juml_estimator_class_name(self->estimator, i); i++)
         report_append(self, "classes", json_text(juml_estimator_class_name(self->estimator, i)));
     report_set(self, "model", scalars);
     report_set(self, "digest", json_sprintf("%016" PRIx64, juml_estimator_digest(self->estimator)));
+}
+
+void report_parameters(job *self)
+{
+    const juml_algorithm *algorithm = juml_estimator_algorithm(self->estimator);
+    json_t *parameters = json_object();
+    for (int i = 0; juml_algorithm_parameter(algorithm, i); i++) {
+        const char *name = juml_algorithm_parameter(algorithm, i)->name;
+        json_object_set_new(parameters, name, json_text(juml_estimator_get(self->estimator, name)));
+    }
+    report_set(self, "parameters", parameters);
 }
 
 void report_feature_names(job *self)

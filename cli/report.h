@@ -10,6 +10,9 @@
 /* Call it before any other use of Jansson. */
 json_t *report_create(void);
 
+/* False once any of it could not be allocated. */
+bool report_is_whole(void);
+
 /* Any bytes, and any number. NULL and numbers that are not finite become null. */
 json_t *json_text(const char *text);
 json_t *json_number(double value);
@@ -24,8 +27,12 @@ void report_samples(job *self, int64_t used_rows);
 /* COLLECTIVE. The rows of each class that the samples leave out, if they leave out any. */
 juml_status report_losses(job *self);
 
-/* The estimator's name, classes and digest, and under "model" its scalar states. */
+/* The estimator's name, classes and digest, and under "model" its scalar states. Also its curves and feature
+ * importances, if it has any. */
 void report_model(job *self);
+
+/* Every parameter, as text. */
+void report_parameters(job *self);
 
 /* The names of the model's features, if they have any. */
 void report_feature_names(job *self);

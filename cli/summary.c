@@ -185,6 +185,8 @@ static void print_parameters(json_t *parameters)
 
 static void print_state(const char *name, const json_t *values)
 {
+    if (json_is_null(values))
+        return;
     const size_t rows = json_array_size(values);
     const size_t columns = json_array_size(json_array_get(values, 0));
     if (columns == 0) {
@@ -241,6 +243,39 @@ static void print_confusion(json_t *classes, const json_t *confusion)
         json_array_append_new(rows, row);
     }
     print_and_release(rows);
+}
+
+/* --- Scores and searches --- */
+
+static void print_per_class(const json_t *per_class)
+{
+    if (per_class)
+        print_records(per_class, "class",
+                      (const char *const[]){"class", "precision", "recall", "f1", "support", NULL});
+}
+
+static void print_search(const json_t *report)
+{
+    const json_t *results = json_object_get(report, "results");
+    if (!results)
+        return;
+    start_line("search");
+    print_count((json_int_t)json_array_size(results), "candidate");
+    printf(" by %s", json_string_value(json_object_get(report, "scoring")));
+    if (integer_at(report, "folds") > 1)
+        printf(" on %" JSON_INTEGER_FORMAT " folds (%s)", integer_at(report, "folds"),
+               json_string_value(json_object_get(report, "split")));
+    printf("; * is the best\n");
+    print_and_release(search_table(report, MOST_ROWS));
+    if (json_array_size(results) > MOST_ROWS)
+        printf("  and more; --json lists all\n");
+    for (size_t i = 0; i < json_array_size(results) && i < MOST_ROWS; i++)
+        if (json_is_string(json_object_get(json_array_get(results, i), "error"))) {
+            printf("  %zu failed: ", i + 1);
+            print_value(json_object_get(json_array_get(results, i), "error"));
+            printf("\n");
+        }
+    print_fact(report, "best_score");
 }
 
 /* --- The whole --- */
@@ -304,9 +339,10 @@ void summary_print(json_t *report)
     print_shapes(json_object_get(report, "datasets"));
     print_states(json_object_get(report, "model"));
     print_scaler(json_object_get(report, "scaler"));
-    print_fact(report, "accuracy");
-    print_fact(report, "kappa");
-    print_fact(report, "inertia");
+    print_per_class(json_object_get(report, "per_class"));
+    for (const char *const *score = score_names; *score; score++)
+        print_fact(report, *score);
+    print_search(report);
     print_fact(report, "digest");
     print_fact(report, "written");
     if (json_object_get(report, "data"))

@@ -100,13 +100,23 @@ JUML_API juml_status juml_cloud_save(juml_cloud *cloud, juml_dataset *values, co
                                      const char *name);
 
 /* COLLECTIVE. Draws a PNG file, in a colour for each label and in grey for negative ones. Samples that are
- * the cells of a grid give a map, for which `labels` may also be probabilities. Others are points, whose
- * first two columns are seen from above; a third says which lies on top. */
+ * the cells of a grid give a map, for which `labels` may also be probabilities, or one column of floats, from
+ * dark for the least to bright. Others are points, whose first two columns are seen from above; a third says
+ * which lies on top. */
 JUML_API juml_status juml_picture_save(juml_dataset *points, juml_dataset *labels, const char *path);
+
+/* COLLECTIVE. The same in memory, on rank 0, for the caller to free. */
+JUML_API juml_status juml_picture_encode(juml_dataset *points, juml_dataset *labels, void **bytes,
+                                         int64_t *size);
+
+/* COLLECTIVE. Writes rank 0's bytes as a file. */
+JUML_API juml_status juml_bytes_save(juml_context *context, const void *bytes, int64_t size,
+                                     const char *path);
 
 /* COLLECTIVE. These are like juml_dataset_check_save(). */
 JUML_API juml_status juml_cloud_check_save(juml_cloud *cloud, const char *path, const char *name,
                                            bool *replaces);
+JUML_API juml_status juml_bytes_check_save(juml_context *context, const char *path, bool *replaces);
 JUML_API juml_status juml_picture_check_save(juml_context *context, const char *path, bool *replaces);
 
 #endif

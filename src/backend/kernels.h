@@ -116,7 +116,7 @@ typedef struct juml_filter {
 
 #define JUML_FILTER_FLOOR 0x1p-100F
 
-typedef struct juml_search {
+typedef struct juml_seeking {
     juml_points points;
     juml_filter filter;
     juml_groups groups;
@@ -125,7 +125,7 @@ typedef struct juml_search {
     juml_limbs
         *sums;     /* a row that moves leaves its old group's sums of values and joins the new; may be NULL */
     int64_t moved; /* increased by the rows that moved */
-} juml_search;
+} juml_seeking;
 
 /* --- Seeding for k-means++. A row's word holds, in its upper 24 bits, the truncated Euclidean measure to the
  * nearest seed, and in bit i whether candidate i would be nearer. The mass of a measure m is the whole number
@@ -226,7 +226,7 @@ typedef struct juml_kernels {
     juml_status (*extremes)(juml_device *device, const juml_tile *tile, juml_extremes *columns);
     juml_status (*add_rows)(juml_device *device, const juml_tile *tile, const juml_adding *job);
     juml_status (*measure)(juml_device *device, const juml_tile *tile, const juml_measuring *job);
-    juml_status (*nearest)(juml_device *device, const juml_tile *tile, juml_search *job);
+    juml_status (*nearest)(juml_device *device, const juml_tile *tile, juml_seeking *job);
     juml_status (*try_seeds)(juml_device *device, const juml_tile *tile, const juml_seeding *job);
     juml_status (*take_seed)(juml_device *device, const juml_tile *tile, const juml_seeding *job);
     juml_status (*gaussians)(juml_device *device, const juml_tile *tile, const juml_scoring *job);

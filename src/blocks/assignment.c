@@ -122,7 +122,7 @@ static juml_status update(juml_assignment *self, const double *centres, int64_t 
 {
     juml_context *context = self->samples->context;
     const size_t sums_size = (size_t)juml_limbs_length(&self->mine) * sizeof(int64_t);
-    juml_search job = {
+    juml_seeking job = {
         .groups = self->groups, .sums = &self->mine, .slack = self->current ? self->slack : NULL};
     JUML_TRY(juml_points_create(self->samples, self->count, centres, self->metric, &job.points));
     if (self->current)

@@ -34,8 +34,8 @@ static juml_status find_nearest(juml_dataset *ready, const juml_points *points, 
     juml_device *device = ready->context->device;
     JUML_TRY(juml_results_create(ready, "the nearest points", JUML_INT32, 1, results));
     juml_array *words = &(*results)->values;
-    juml_search job = {.points = *points,
-                       .groups = {words, UINT32_MAX}}; /* which leaves no room for margins */
+    juml_seeking job = {.points = *points,
+                        .groups = {words, UINT32_MAX}}; /* which leaves no room for margins */
     JUML_TRY(juml_points_search(ready, &job));
     JUML_TRY(device->kernels->fetch(device, words, 0, words->bytes));
     device->kernels->release(device, words);

@@ -55,7 +55,7 @@ void juml_points_destroy(juml_points *points)
     *points = (juml_points){0};
 }
 
-static juml_status search_tiles(juml_dataset *ready, juml_search *job)
+static juml_status search_tiles(juml_dataset *ready, juml_seeking *job)
 {
     juml_device *device = ready->context->device;
     JUML_TRY(juml_filter_create(&job->points, juml_dataset_columns(ready), &job->filter));
@@ -69,7 +69,7 @@ static juml_status search_tiles(juml_dataset *ready, juml_search *job)
     return JUML_OK;
 }
 
-juml_status juml_points_search(juml_dataset *ready, juml_search *job)
+juml_status juml_points_search(juml_dataset *ready, juml_seeking *job)
 {
     const juml_status status = search_tiles(ready, job);
     juml_filter_destroy(&job->filter);

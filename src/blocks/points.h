@@ -11,7 +11,7 @@ juml_status juml_points_create(const juml_dataset *ready, int64_t count, const d
 void juml_points_destroy(juml_points *points);
 
 /* Runs a search over this rank's rows, with a filter that it makes for the points. */
-juml_status juml_points_search(juml_dataset *ready, juml_search *job);
+juml_status juml_points_search(juml_dataset *ready, juml_seeking *job);
 
 /* Runs a scan that has not begun, and shows `function` each short tile with the measure from each row to the
  * point of its group. The job has no `out` yet, and must outlive the scan. */

@@ -218,7 +218,7 @@ static void keep_measures(void *lane, const juml_scan *scan, const double *measu
         words[scan->tile.first + i] = juml_seed_word(measures[i]);
 }
 
-static juml_status measure_to_nearest(spread *all, const seeds *found, juml_search *search)
+static juml_status measure_to_nearest(spread *all, const seeds *found, juml_seeking *search)
 {
     JUML_TRY(allocate_words(all->samples, search->groups.words));
     JUML_TRY(juml_points_create(all->samples, found->drawn, found->points, JUML_EUCLIDEAN, &search->points));
@@ -236,7 +236,7 @@ static juml_status measure_all(spread *all, const seeds *found)
     juml_context *context = all->samples->context;
     context->device->kernels->release(context->device, &all->words);
     juml_array nearest = {0};
-    juml_search job = {.groups = {&nearest, UINT32_MAX}};
+    juml_seeking job = {.groups = {&nearest, UINT32_MAX}};
     const juml_status status = measure_to_nearest(all, found, &job);
     juml_array_destroy(context, &nearest);
     juml_points_destroy(&job.points);

@@ -64,7 +64,7 @@ typedef struct race {
     juml_device *device;
     juml_array values, words;
     juml_tile tile;
-    juml_search search;
+    juml_seeking search;
 } race;
 
 static void clear(juml_device *device, juml_array *array)

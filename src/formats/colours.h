@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stdint.h>
 
+/* Of noise, and of any negative label. */
+#define JUML_GREY INT64_C(0xb4b4b4)
+
 /* As 0xRRGGBB. Steps of the golden angle keep the hues of near numbers, which are often neighbours, far
  * apart. */
 static inline int64_t juml_colour_of(uint64_t label)
@@ -17,6 +20,18 @@ static inline int64_t juml_colour_of(uint64_t label)
         const double away = fmin(fabs(hue - centre), 6 - fabs(hue - centre));
         colour = colour << 8 | (int64_t)(low + (high - low) * fmin(fmax(2 - away, 0), 1));
     }
+    return colour;
+}
+
+/* For amounts: from dark blue at 0 through green to yellow at 1. */
+static inline int64_t juml_colour_at(double share)
+{
+    static const double stops[3][3] = {{40, 30, 100}, {30, 150, 135}, {250, 230, 60}};
+    const double place = 2 * fmin(fmax(share, 0), 1), way = place < 1 ? place : place - 1;
+    const double *from = stops[place >= 1], *to = stops[1 + (place >= 1)];
+    int64_t colour = 0;
+    for (int c = 0; c < 3; c++)
+        colour = colour << 8 | (int64_t)(from[c] + (to[c] - from[c]) * way);
     return colour;
 }
 

@@ -22,7 +22,7 @@ juml_status juml_search_settings(const juml_search *search, const char *const *v
 
 /* --- Axes. Each value is tried on scratch settings, which also give its one spelling. --- */
 
-static juml_status add_value(juml_axis *axis, char *text, juml_settings *scratch)
+static juml_status add_value(juml_grid_axis *axis, char *text, juml_settings *scratch)
 {
     char *end = text + strlen(text);
     text += strspn(text, " ([");
@@ -33,7 +33,7 @@ static juml_status add_value(juml_axis *axis, char *text, juml_settings *scratch
     return juml_names_find(&axis->values, spelling) < 0 ? juml_names_add(&axis->values, spelling) : JUML_OK;
 }
 
-static juml_status parse_list(juml_axis *axis, char *text, juml_settings *scratch)
+static juml_status parse_list(juml_grid_axis *axis, char *text, juml_settings *scratch)
 {
     int open = 0;
     for (char *at = text; *at; at++) {
@@ -50,7 +50,7 @@ static juml_status parse_list(juml_axis *axis, char *text, juml_settings *scratc
     return add_value(axis, text, scratch);
 }
 
-static juml_status parse_range(juml_axis *axis, char *text, char *dots, juml_settings *scratch)
+static juml_status parse_range(juml_grid_axis *axis, char *text, char *dots, juml_settings *scratch)
 {
     const char *name = axis->parameter->name;
     char *colon = strchr(dots, ':');
@@ -82,9 +82,9 @@ static juml_status vary(juml_search *self, const char *name, char *text, juml_se
     if (self->axis_count == JUML_MOST_AXES || self->count > 0)
         return juml_fail(JUML_ERROR_ARGUMENT,
                          "a search varies at most %d parameters, all named before it runs", JUML_MOST_AXES);
-    juml_axis *axis = &self->axes[self->axis_count];
+    juml_grid_axis *axis = &self->axes[self->axis_count];
     juml_names_clear(&axis->values);
-    *axis = (juml_axis){.parameter = setting->parameter};
+    *axis = (juml_grid_axis){.parameter = setting->parameter};
     char *dots = strstr(text, "..");
     return dots ? parse_range(axis, text, dots, scratch) : parse_list(axis, text, scratch);
 }
@@ -118,7 +118,7 @@ const char *juml_search_axis(const juml_search *search, int axis)
 /* --- Points --- */
 
 /* Infinite for a range that can only be drawn from. */
-static double length_of(const juml_axis *axis)
+static double length_of(const juml_grid_axis *axis)
 {
     if (axis->values.count > 0)
         return (double)axis->values.count;
@@ -133,7 +133,7 @@ static double count_points(const juml_search *self)
     return points;
 }
 
-static const char *value_at(const juml_axis *axis, int64_t index, juml_spelling *room)
+static const char *value_at(const juml_grid_axis *axis, int64_t index, juml_spelling *room)
 {
     *room = juml_spell_value(&(int64_t){(int64_t)axis->low + index}, JUML_INT64, 0);
     return axis->values.count > 0 ? axis->values.items[index] : room->text;
@@ -165,7 +165,7 @@ juml_status juml_grid_optimiser(juml_search *search, void *user)
 }
 
 /* A real is rounded to a thousandth of its range or less, to be easy to read. */
-static const char *draw_value(const juml_axis *axis, double share, juml_spelling *room)
+static const char *draw_value(const juml_grid_axis *axis, double share, juml_spelling *room)
 {
     if (isfinite(length_of(axis)))
         return value_at(axis, (int64_t)(share * length_of(axis)), room);

@@ -61,11 +61,14 @@ static juml_status score(errors *self, juml_dataset *truth, juml_dataset *predic
     return JUML_OK;
 }
 
-juml_status juml_regression_scores(juml_dataset *truth, juml_dataset *predicted, double *rmse, double *r2)
+juml_status juml_regression_scores(juml_dataset *truth, juml_dataset *predicted, double *rmse, double *r2,
+                                   int64_t *rows)
 {
     errors self = {0};
     const juml_status status = truth && predicted && rmse && r2 ? score(&self, truth, predicted, rmse, r2)
                                                                 : juml_null_argument(__func__);
+    if (rows)
+        *rows = self.examples.count;
     juml_examples_close(&self.examples);
     juml_sums_destroy(self.sums);
     free(self.means);

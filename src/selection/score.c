@@ -79,7 +79,7 @@ static juml_status compare(scoring *self, int metric, double *value)
         return juml_adjusted_rand(self->truth, self->predicted, value);
     if (metric == R2 || metric == RMSE)
         return juml_regression_scores(self->truth, self->predicted, metric == RMSE ? value : &other,
-                                      metric == R2 ? value : &other);
+                                      metric == R2 ? value : &other, NULL);
     JUML_TRY(juml_confusion_create(self->truth, self->predicted, &self->confusion));
     if (metric == ACCURACY || metric == KAPPA)
         *value = (metric == KAPPA ? juml_confusion_kappa : juml_confusion_accuracy)(self->confusion);

@@ -9,12 +9,12 @@
 
 enum { JUML_MOST_AXES = 64, JUML_MOST_CANDIDATES = 1 << 20 };
 
-typedef struct juml_axis {
+typedef struct juml_grid_axis {
     const juml_parameter *parameter;
     juml_names values; /* empty for a range */
     double low, high;
     bool is_whole, is_logarithmic;
-} juml_axis;
+} juml_grid_axis;
 
 typedef struct juml_entrant {
     juml_candidate shown;
@@ -26,7 +26,7 @@ typedef struct juml_entrant {
 struct juml_search {
     juml_estimator *estimator;
     const juml_yardstick *metric;
-    juml_axis axes[JUML_MOST_AXES];
+    juml_grid_axis axes[JUML_MOST_AXES];
     int axis_count;
     uint64_t hash; /* of the texts of the axes */
 

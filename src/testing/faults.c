@@ -26,7 +26,7 @@ typedef juml_status stage(rig *self);
 static juml_status open_inputs(rig *self)
 {
     JUML_TRY(juml_dataset_open(self->context, self->data_path, "samples", &self->inputs.samples));
-    if (self->subject->algorithm->kind != JUML_CLASSIFIER)
+    if (!juml_subject_has_labels(self->subject))
         return JUML_OK;
     return juml_dataset_open(self->context, self->data_path, "labels", &self->inputs.labels);
 }

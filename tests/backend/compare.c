@@ -225,14 +225,14 @@ static void move_points(trial *self, double share)
 
 static juml_status compare_search(trial *self, const juml_filter *filter, const float *slack, bool summing)
 {
-    juml_search jobs[SIDES];
+    juml_seeking jobs[SIDES];
     for (int side = 0; side < SIDES; side++)
-        jobs[side] = (juml_search){self->problem.points,
-                                   *filter,
-                                   groups_of(self, side),
-                                   slack,
-                                   summing ? &self->sums[side] : NULL,
-                                   5};
+        jobs[side] = (juml_seeking){self->problem.points,
+                                    *filter,
+                                    groups_of(self, side),
+                                    slack,
+                                    summing ? &self->sums[side] : NULL,
+                                    5};
     reference->nearest(&self->problem.tile, &jobs[REFERENCE], self->scratch);
     EACH_PART (tile, self)
         JUML_TRY(self->device->kernels->nearest(self->device, tile, &jobs[OURS]));

@@ -178,7 +178,7 @@ JUML_TEST_F(rig, a_partly_held_device_keeps_the_rows_that_fit)
         juml_array words = {0};
         juml_assert_ok(problem_create(&(recipe){BLOBS, JUML_FLOAT32, MANY, 2, 4, 0}, &input));
         juml_assert_ok(problem_array(&input, sizeof(uint32_t), &words));
-        juml_search search = {.points = input.points, .groups = {&words, 3}};
+        juml_seeking search = {.points = input.points, .groups = {&words, 3}};
         spy.capacity = capacities[i];
         for (int pass = 0; pass < 4; pass++) {
             spy.uploaded = spy.refusals = 0;
@@ -207,7 +207,7 @@ JUML_TEST_F(rig, an_evicted_mirror_keeps_what_kernels_wrote)
     double *points = scratch(&self->scope, MANY, sizeof *points), out[MANY];
     points[1] = 1;
     self->gpu->budget = 48 << 10;
-    juml_search search = {.points = {2, points, 1, JUML_EUCLIDEAN}, .groups = {&arrays[1], 1}};
+    juml_seeking search = {.points = {2, points, 1, JUML_EUCLIDEAN}, .groups = {&arrays[1], 1}};
     juml_assert_ok(device->kernels->nearest(device, &tile, &search));
     assert_int_equal(words[1], 0);
 
@@ -227,7 +227,7 @@ JUML_TEST_F(rig, iterations_move_only_centres_and_sums)
     juml_assert_ok(problem_array(&input, sizeof(uint32_t), &words));
     juml_assert_ok(problem_sums(&input, false, &sums));
     juml_device *device = &self->gpu->device;
-    juml_search search = {.points = input.points, .groups = {&words, 3}, .sums = &sums};
+    juml_seeking search = {.points = input.points, .groups = {&words, 3}, .sums = &sums};
     juml_assert_ok(device->kernels->nearest(device, &input.tile, &search));
 
     /* With no slack the margins hold, so even rows whose centre has gone are not looked at. */

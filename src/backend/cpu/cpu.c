@@ -157,14 +157,14 @@ static juml_status measure(juml_device *device, const juml_tile *tile, const jum
 }
 
 /* A search accumulates the words of its sums, and after them the rows that moved. */
-static int64_t moved_index(const juml_search *job)
+static int64_t moved_index(const juml_seeking *job)
 {
     return job->sums ? juml_limbs_length(job->sums) : 0;
 }
 
 static void nearest_span(const struct pass *pass, const juml_tile *span, void *accumulator, void *scratch)
 {
-    juml_search job = *(const juml_search *)pass->job;
+    juml_seeking job = *(const juml_seeking *)pass->job;
     juml_limbs sums;
     if (job.sums) {
         sums = *job.sums;
@@ -176,7 +176,7 @@ static void nearest_span(const struct pass *pass, const juml_tile *span, void *a
     ((int64_t *)accumulator)[moved_index(&job)] += job.moved;
 }
 
-static juml_status nearest(juml_device *device, const juml_tile *tile, juml_search *job)
+static juml_status nearest(juml_device *device, const juml_tile *tile, juml_seeking *job)
 {
     struct pass pass;
     JUML_TRY(

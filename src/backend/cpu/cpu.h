@@ -25,7 +25,7 @@ typedef struct juml_span_kernels {
     void (*extremes)(const juml_tile *span, juml_extremes *columns, void *scratch);
     void (*add_rows)(const juml_tile *span, const juml_adding *job, void *scratch);
     void (*measure)(const juml_tile *span, const juml_measuring *job, void *scratch);
-    void (*nearest)(const juml_tile *span, juml_search *job, void *scratch);
+    void (*nearest)(const juml_tile *span, juml_seeking *job, void *scratch);
     void (*try_seeds)(const juml_tile *span, const juml_seeding *job, void *scratch);
     void (*take_seed)(const juml_tile *span, const juml_seeding *job, void *scratch);
     void (*gaussians)(const juml_tile *span, const juml_scoring *job, void *scratch);

@@ -62,7 +62,7 @@ static void measure(const juml_tile *span, const juml_measuring *job, void *scra
     }
 }
 
-static void nearest(const juml_tile *span, juml_search *job, void *scratch)
+static void nearest(const juml_tile *span, juml_seeking *job, void *scratch)
 {
     double *x = scratch;
     uint32_t *words = job->groups.words->host;

@@ -220,13 +220,13 @@ static juml_status launch_search(gpu_pass *pass)
 
 static void collect_search(const gpu_pass *pass, const int64_t *totals)
 {
-    juml_search *job = pass->results;
+    juml_seeking *job = pass->results;
     job->moved += totals[GPU_MOVED];
     if (job->sums)
         merge_sums(&pass->job, totals, job->sums);
 }
 
-static juml_status nearest(juml_device *device, const juml_tile *tile, juml_search *job)
+static juml_status nearest(juml_device *device, const juml_tile *tile, juml_seeking *job)
 {
     gpu_pass pass;
     juml_gpu_begin(&pass, device, tile);

@@ -5,7 +5,7 @@
 
 #include "data/scan.h"
 
-enum { JUML_LONGER_SIDE = 1600, JUML_GREY = 0xb4b4b4 };
+enum { JUML_LONGER_SIDE = 1600 };
 
 typedef struct juml_canvas {
     int64_t width, height;
@@ -16,7 +16,9 @@ typedef struct juml_canvas {
 /* The first two columns of a ready dataset, from above. */
 juml_status juml_mark_points(juml_dataset *points, juml_dataset *labels, juml_canvas *canvas);
 
-/* The first map of a grid. Labels of several columns are probabilities, and mix their classes' colours. */
-juml_status juml_mark_map(const juml_source *grid, juml_dataset *labels, juml_canvas *canvas);
+/* The first map of a grid. Labels of several columns are probabilities, and mix their classes' colours. With
+ * a `range`, they are amounts. */
+juml_status juml_mark_map(const juml_source *grid, juml_dataset *labels, const juml_extremes *range,
+                          juml_canvas *canvas);
 
 #endif

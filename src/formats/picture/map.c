@@ -12,6 +12,7 @@ enum { SMALLEST_SIDE = 800, MARKED = 1 << 24 };
 
 typedef struct drawing {
     const juml_schema *labels;
+    const juml_extremes *range;
     int64_t lines, columns; /* of the map */
     int64_t stride;         /* a large map shows only every so many cells */
     bool is_turned;         /* its lines run from south to north */
@@ -45,6 +46,9 @@ static juml_status choose_colours(drawing *self)
 
 static int64_t colour_of_row(const drawing *self)
 {
+    if (self->range)
+        return juml_colour_at((*self->row / 2 - self->range->least / 2) /
+                              (self->range->greatest / 2 - self->range->least / 2));
     if (self->labels->columns == 1)
         return *self->row >= 0 ? juml_colour_of((uint64_t)*self->row) : JUML_GREY;
     int64_t colour = 0;
@@ -85,10 +89,12 @@ static juml_status mark_all(drawing *self, juml_dataset *labels, juml_canvas *ca
                                MPI_INT64_T, MPI_MAX);
 }
 
-juml_status juml_mark_map(const juml_source *grid, juml_dataset *labels, juml_canvas *canvas)
+juml_status juml_mark_map(const juml_source *grid, juml_dataset *labels, const juml_extremes *range,
+                          juml_canvas *canvas)
 {
     const juml_schema *schema = &grid->schema;
     drawing self = {.labels = &labels->source->schema,
+                    .range = range,
                     .lines = schema->shape[schema->axes - 2],
                     .columns = schema->shape[schema->axes - 1]};
     if (self.lines * self.columns < schema->rows)

@@ -15,6 +15,7 @@ typedef struct picture {
     juml_dataset *paired, *points, *labels;
     juml_canvas canvas;
     uint8_t *pixels, *file;
+    int64_t size; /* of the file */
 } picture;
 
 /* --- The file, on rank 0 --- */
@@ -32,7 +33,7 @@ static juml_status paint(picture *self, int64_t width, int64_t height)
     return JUML_OK;
 }
 
-static juml_status write_png(picture *self, juml_draft *draft)
+static juml_status encode(picture *self)
 {
     const int64_t width = self->canvas.width * self->canvas.zoom,
                   height = self->canvas.height * self->canvas.zoom;
@@ -45,8 +46,9 @@ static juml_status write_png(picture *self, juml_draft *draft)
     png_alloc_size_t size = 2 * (png_alloc_size_t)(width * height) * CHANNELS + 4096;
     JUML_TRY(JUML_NEW(self->file, (int64_t)size));
     if (!png_image_write_to_memory(&image, self->file, &size, 0, self->pixels, 0, NULL))
-        return juml_fail(JUML_ERROR_FILE, "cannot write %s: libpng says: %s", draft->name, image.message);
-    return juml_draft_write(draft, 0, self->file, (int64_t)size);
+        return juml_fail(JUML_ERROR_FILE, "cannot make the picture: libpng says: %s", image.message);
+    self->size = (int64_t)size;
+    return JUML_OK;
 }
 
 /* --- The whole --- */
@@ -78,41 +80,62 @@ static juml_status mark(picture *self, juml_dataset *points, juml_dataset *label
     const juml_schema *schema = &labels->source->schema;
     const bool is_grid = points->source->schema.axes >= 2 && juml_dataset_rows(points) > 0;
     const bool is_float = juml_type_is_float(schema->type);
-    if (schema->columns == 1 ? is_float && !schema->has_labels : !is_grid)
-        return juml_fail(JUML_ERROR_DATA, "a picture needs one whole number for each row, unlike those of %s",
+    const bool are_amounts = is_float && !schema->has_labels;
+    if (!is_grid && (schema->columns > 1 || are_amounts))
+        return juml_fail(JUML_ERROR_DATA,
+                         "a picture of points needs one whole number for each row, unlike those of %s",
                          juml_dataset_name(labels));
     if (!is_grid)
         return mark_points(self, points, labels);
     JUML_TRY(juml_dataset_pair(points, labels, &self->paired, &self->labels));
-    return juml_mark_map(points->source, self->labels, &self->canvas);
+    JUML_TRY(are_amounts && schema->columns == 1 ? juml_dataset_ready(self->labels, &self->points) : JUML_OK);
+    return juml_mark_map(points->source, self->labels, self->points ? self->points->extremes : NULL,
+                         &self->canvas);
 }
 
 static juml_status draw(picture *self, juml_dataset *points, juml_dataset *labels, const char *path)
 {
     const juml_comm *comm = &points->context->comm;
-    JUML_TRY(check_path(points->context, path));
+    JUML_TRY(path ? check_path(points->context, path) : JUML_OK);
     JUML_TRY(mark(self, points, labels));
-    juml_draft draft;
-    juml_status status = juml_draft_begin(comm, path, &draft);
-    if (status == JUML_OK && comm->rank == 0)
-        status = write_png(self, &draft);
-    return juml_draft_end(comm, &draft, status);
+    JUML_TRY(comm->rank == 0 ? encode(self) : JUML_OK);
+    return path ? juml_bytes_save(points->context, self->file, self->size, path) : JUML_OK;
+}
+
+/* Leaves the file for the caller to free. */
+static juml_status draw_and_agree(picture *self, juml_dataset *points, juml_dataset *labels, const char *path)
+{
+    const juml_phase previous = juml_context_enter(points->context, JUML_PHASE_WRITE);
+    const juml_status status = juml_context_agree(points->context, draw(self, points, labels, path));
+    juml_dataset_destroy(self->paired);
+    juml_dataset_destroy(self->points);
+    juml_dataset_destroy(self->labels);
+    free(self->canvas.marks);
+    free(self->pixels);
+    juml_context_enter(points->context, previous);
+    return status;
 }
 
 juml_status juml_picture_save(juml_dataset *points, juml_dataset *labels, const char *path)
 {
     if (!points || !labels || !path)
         return juml_context_agree(juml_dataset_context(points), juml_null_argument(__func__));
-    const juml_phase previous = juml_context_enter(points->context, JUML_PHASE_WRITE);
     picture self = {0};
-    const juml_status status = juml_context_agree(points->context, draw(&self, points, labels, path));
-    juml_dataset_destroy(self.paired);
-    juml_dataset_destroy(self.points);
-    juml_dataset_destroy(self.labels);
-    free(self.canvas.marks);
-    free(self.pixels);
+    const juml_status status = draw_and_agree(&self, points, labels, path);
     free(self.file);
-    juml_context_enter(points->context, previous);
+    return status;
+}
+
+juml_status juml_picture_encode(juml_dataset *points, juml_dataset *labels, void **bytes, int64_t *size)
+{
+    if (!points || !labels || !bytes || !size)
+        return juml_context_agree(juml_dataset_context(points), juml_null_argument(__func__));
+    picture self = {0};
+    const juml_status status = draw_and_agree(&self, points, labels, NULL);
+    if (status != JUML_OK)
+        free(self.file);
+    *bytes = status == JUML_OK ? self.file : NULL;
+    *size = self.size;
     return status;
 }
 

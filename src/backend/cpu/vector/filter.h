@@ -130,7 +130,7 @@ INLINE floats margins_of(const podium *rank, floats norms, floats doubts, float 
 }
 
 /* Filters the panel that load_floats() left, and prefetches the rows `ahead`. */
-INLINE void filter_panel(bool coarse, int64_t columns, const reader *from, const juml_search *job,
+INLINE void filter_panel(bool coarse, int64_t columns, const reader *from, const juml_seeking *job,
                          const uint16_t *ahead, verdict *found)
 {
     const juml_filter filter = job->filter;
@@ -166,13 +166,13 @@ INLINE void filter_panel(bool coarse, int64_t columns, const reader *from, const
     }
 }
 
-static __attribute__((noinline)) void filter_coarsely(const reader *from, const juml_search *job,
+static __attribute__((noinline)) void filter_coarsely(const reader *from, const juml_seeking *job,
                                                       const uint16_t *ahead, verdict *found)
 {
     filter_panel(true, from->columns, from, job, ahead, found);
 }
 
-static __attribute__((noinline)) void filter_finely(const reader *from, const juml_search *job,
+static __attribute__((noinline)) void filter_finely(const reader *from, const juml_seeking *job,
                                                     const uint16_t *ahead, verdict *found)
 {
     UNROLLED for (int64_t columns = 1; columns <= FEW_COLUMNS; columns++) if (from->columns == columns)

@@ -27,7 +27,7 @@ INLINE floats spend_margins(ints *words, const float *slack, uint32_t mask)
 
 /* Selects the rows whose margins have run out. The words of rows that are not kept hold anything, so those
  * and the last few go by way of a copy. */
-static void select_unsettled(const juml_tile *span, const juml_search *job, selection *chosen)
+static void select_unsettled(const juml_tile *span, const juml_seeking *job, selection *chosen)
 {
     uint32_t *words = (uint32_t *)job->groups.words->host + span->first;
     const uint32_t mask = job->groups.mask;
@@ -96,7 +96,7 @@ typedef struct movers {
     uint32_t left[SUM_BATCH], joined[SUM_BATCH];
 } movers;
 
-static void move_rows(const reader *from, juml_search *job, movers *waiting)
+static void move_rows(const reader *from, juml_seeking *job, movers *waiting)
 {
     if (job->sums && job->slack)
         add_listed(from, &waiting->to, waiting->rows, waiting->left, waiting->count, -1);
@@ -107,7 +107,7 @@ static void move_rows(const reader *from, juml_search *job, movers *waiting)
 }
 
 /* Writes a verdict into the words. With a list for them, rows in doubt go there instead. */
-static void settle(const reader *from, const juml_search *job, const uint16_t *rows, int count,
+static void settle(const reader *from, const juml_seeking *job, const uint16_t *rows, int count,
                    const verdict *found, movers *waiting, selection *doubtful)
 {
     uint32_t *words = (uint32_t *)job->groups.words->host + from->span->first;
@@ -135,7 +135,7 @@ typedef enum sieve { COARSE, FINE, EXACT } sieve;
 
 /* Settles what it can of `rows`, and leaves the rest in their place. A filter that settles too few gives up.
  */
-static void sift(sieve kind, const reader *from, juml_search *job, movers *waiting, selection *rows)
+static void sift(sieve kind, const reader *from, juml_seeking *job, movers *waiting, selection *rows)
 {
     const int count = rows->count;
     int first = 0;
@@ -160,7 +160,7 @@ static void sift(sieve kind, const reader *from, juml_search *job, movers *waiti
     close_selection(rows);
 }
 
-static void nearest(const juml_tile *span, juml_search *job, void *scratch)
+static void nearest(const juml_tile *span, juml_seeking *job, void *scratch)
 {
     const reader from = open_reader(span, scratch);
     movers waiting;

@@ -140,7 +140,7 @@ static juml_status try_seeds(bench *self)
 
 static juml_status search(bench *self, const float *slack)
 {
-    juml_search job = {self->input.points, self->filter, groups_of(self), slack, &self->sums, 0};
+    juml_seeking job = {self->input.points, self->filter, groups_of(self), slack, &self->sums, 0};
     JUML_TRY(self->device->kernels->nearest(self->device, &self->input.tile, &job));
     juml_limbs_carry(&self->sums);
     return JUML_OK;

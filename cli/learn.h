@@ -1,0 +1,18 @@
+/* The stages before and after the learning itself, which fit and search share. Both are COLLECTIVE. */
+#ifndef JUML_CLI_LEARN_H
+#define JUML_CLI_LEARN_H
+
+#include "clusters.h"
+#include "resume.h"
+
+#define LEARNING_FLAGS                                                                                     \
+    (FLAG_BIT(FLAG_LABELS) | FLAG_BIT(FLAG_IGNORE_LABEL) | FLAG_BIT(FLAG_WEIGHTS) | FLAG_BIT(FLAG_MODEL) | \
+     FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_CORE) | FLAG_BIT(FLAG_REPORT) | CLUSTER_FLAGS | RESUME_FLAGS)
+
+/* Gives the job's estimator its parameters and checkpoint, checks the outputs and opens the inputs. */
+juml_status learn_prepare(job *self);
+
+/* Applies the fitted model as far as the outputs need, reports on it, and writes them. */
+juml_status learn_conclude(job *self);
+
+#endif
