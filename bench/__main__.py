@@ -15,14 +15,14 @@ from pathlib import Path
 
 import h5py
 
-from bench import growth, report, streaming
+from bench import growth, ranks, report, streaming
 from bench.contestants import Venue
 from bench.process import ROOT, CommandError, run
 from bench.races import RACES, Race, hold
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*(race.name for race in RACES), growth.NAME, streaming.NAME]
+    names = [*(race.name for race in RACES), growth.NAME, ranks.NAME, streaming.NAME]
     parser = argparse.ArgumentParser(
         prog="python -m bench", description=__doc__, epilog="races: " + " ".join(names)
     )
@@ -77,6 +77,7 @@ def main() -> None:
         venue = Venue(Path(folder, "data.h5"), options.juml, options.threads)
         results = list(hold_all(options.races, venue, options))
         grown = growth.measure(venue, options.scale, options.rounds) if growth.NAME in options.names else None
+        paired = ranks.measure(venue, options.scale, options.rounds) if ranks.NAME in options.names else None
         wants_streaming = streaming.NAME in options.names
         streamed = list(streaming.measure(venue, options.scale, options.rounds)) if wants_streaming else []
     print(f"\n{options.threads} threads, scale {options.scale:g}, the best of {options.rounds}\n")
@@ -84,6 +85,8 @@ def main() -> None:
     print()
     if grown:
         report.print_growth(*grown)
+    if paired:
+        report.print_ranks(*paired)
     for outcome in streamed:
         report.print_streaming(outcome)
     report.print_start_up(start_up_seconds(options.juml, options.threads))

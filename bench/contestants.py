@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from bench import process
-from bench.peers import ITERATIONS
+from bench.peers import DEPTH, EPOCHS, HIDDEN, ITERATIONS, MOMENTUM, RATE, TREES
 from bench.quality import Array, read
 
 
@@ -101,6 +101,26 @@ def juml_dbscan(venue: Venue) -> Run:
     output = venue.scratch("output.h5")
     flags = "--eps", eps, "--min-samples", min_samples, "--output", f"{output}:labels", "--json"
     finished = venue.run(venue.juml, "fit", "dbscan", f"{venue.data}:samples", *flags)
+    return computing(finished, read(output, "labels"))
+
+
+def network_words(batch: int) -> list[object]:
+    optimiser = "--solver", "sgd", "--learning-rate-init", RATE, "--momentum", MOMENTUM, "--nesterovs-momentum", "no"
+    return ["mlp", "--hidden-layer-sizes", HIDDEN, "--alpha", 0, "--batch-size", batch, "--max-iter", EPOCHS, *optimiser]
+
+
+TREE_WORDS: list[object] = ["tree", "--max-depth", DEPTH]
+FOREST_WORDS: list[object] = ["forest", "--max-depth", DEPTH, "--n-estimators", TREES]
+
+
+def fit_words(venue: Venue, words: list[object]) -> list[object]:
+    return [venue.juml, "fit", *words, f"{venue.data}:samples", "--labels", f"{venue.data}:labels", "--json"]
+
+
+def juml_classifier(words: list[object], venue: Venue) -> Run:
+    model, output = venue.scratch("model.h5"), venue.scratch("output.h5")
+    finished = venue.run(*fit_words(venue, words), "--model", model)
+    venue.run(venue.juml, "predict", model, f"{venue.data}:new_samples", "--output", f"{output}:labels")
     return computing(finished, read(output, "labels"))
 
 

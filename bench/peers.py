@@ -10,6 +10,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import h5py
@@ -18,6 +19,8 @@ import numpy as np
 from bench.quality import SCORED_ROWS, Array
 
 ITERATIONS = 20
+HIDDEN, EPOCHS, RATE, MOMENTUM = 1000, 2, 0.01, 0.9
+DEPTH, TREES = 10, 20
 WARM_UP_ROWS = 1000
 
 Data = dict[str, Array]
@@ -92,6 +95,49 @@ def dbscan_pargeo(data: Data) -> Prepared:
     return lambda: DBSCAN(samples, eps=eps, min_samples=min_samples), lambda result: result[0]
 
 
+def mlp_sklearn(batch: int, data: Data) -> Prepared:
+    from sklearn.neural_network import MLPClassifier
+
+    model = MLPClassifier((HIDDEN,), solver="sgd", alpha=0, batch_size=batch, max_iter=EPOCHS, random_state=0)
+    model.set_params(learning_rate_init=RATE, momentum=MOMENTUM, nesterovs_momentum=False)
+    return lambda: model.fit(data["samples"], data["labels"]), lambda fitted: fitted.predict(data["new_samples"])
+
+
+def mlp_torch(batch: int, data: Data) -> Prepared:
+    import torch
+    from torch import nn
+
+    samples, labels = torch.from_numpy(data["samples"]), torch.from_numpy(data["labels"]).long()
+
+    def fit() -> Any:
+        torch.manual_seed(0)
+        layers = nn.Linear(samples.shape[1], HIDDEN), nn.ReLU(True), nn.Linear(HIDDEN, int(labels.max()) + 1)
+        network = nn.Sequential(*layers)
+        optimiser = torch.optim.SGD(network.parameters(), RATE, momentum=MOMENTUM, fused=True)
+        for _ in range(EPOCHS):
+            for rows in torch.randperm(len(samples)).split(batch):
+                optimiser.zero_grad()
+                nn.functional.cross_entropy(network(samples[rows]), labels[rows]).backward()
+                optimiser.step()
+        return network
+
+    return fit, lambda network: network(torch.from_numpy(data["new_samples"])).argmax(1).numpy()
+
+
+def trees_lightgbm(trees: int, data: Data) -> Prepared:
+    """Squared error on labels of 0 and 1 is the Gini criterion. Binning is part of the time."""
+    import lightgbm
+
+    settings = {"objective": "l2", "learning_rate": 1, "max_depth": DEPTH, "num_leaves": 2**DEPTH, "max_bin": 255, "min_data_in_leaf": 1, "force_col_wise": True, "verbose": -1}
+    if trees > 1:
+        columns = data["samples"].shape[1]
+        settings |= {"boosting": "rf", "bagging_freq": 1, "bagging_fraction": 0.632, "feature_fraction_bynode": columns**-0.5}
+    return (
+        lambda: lightgbm.train(settings, lightgbm.Dataset(data["samples"], data["labels"], params=settings), trees),
+        lambda model: model.predict(data["new_samples"]) > 0.5,
+    )
+
+
 def sort_numpy(data: Data) -> Prepared:
     return lambda: np.sort(data["samples"]), lambda keys: keys
 
@@ -107,6 +153,9 @@ PEERS: dict[str, dict[str, Callable[[Data], Prepared]]] = {
     "gnb-fit": {"sklearn": gnb_fit_sklearn, "mlpack": gnb_fit_mlpack},
     "gnb-predict": {"sklearn": gnb_predict_sklearn},
     "dbscan": {"dbscan": dbscan_pargeo},
+    **{f"mlp-{batch}": {"sklearn": partial(mlp_sklearn, batch), "torch": partial(mlp_torch, batch)} for batch in (100, 1024)},
+    "tree": {"lightgbm": partial(trees_lightgbm, 1)},
+    "forest": {"lightgbm": partial(trees_lightgbm, TREES)},
     "sort": {"numpy": sort_numpy},
 }
 

@@ -33,6 +33,11 @@ def error_rate(data: Path, predicted: Array) -> float:
     return float(np.mean(predicted.ravel()[:SCORED_ROWS] != read(data, "labels", SCORED_ROWS)))
 
 
+def new_error_rate(data: Path, predicted: Array) -> float:
+    """The same on rows that the model has not seen."""
+    return float(np.mean(predicted.ravel() != read(data, "new_labels")))
+
+
 def census(labels: Array) -> Array:
     """The numbers of clusters and of noise points."""
     return np.array([len(np.unique(labels[labels >= 0])), np.count_nonzero(labels < 0)])

@@ -9,7 +9,7 @@ from bench import contestants
 from bench.contestants import Run, Venue, peer_call, peer_name, peer_script
 from bench.peers import PEERS
 from bench.process import CommandError
-from bench.quality import Array, census_error, error_rate, mean_inertia, misplaced_keys
+from bench.quality import Array, census_error, error_rate, mean_inertia, misplaced_keys, new_error_rate
 from bench.workloads import (
     DBSCAN_2D,
     DBSCAN_3D,
@@ -18,8 +18,10 @@ from bench.workloads import (
     KMEANS_LOW,
     KMEANS_MID,
     KMEANS_WIDE,
+    MLP,
     SORT_F64,
     SORT_U64,
+    TREE,
     Workload,
 )
 
@@ -56,6 +58,11 @@ GNB_PREDICT = Job("predict", contestants.juml_gnb_predict, calls("gnb-predict"),
 WHOLE_GNB = Job("command", contestants.juml_whole_gnb, script("gnb"), error_rate)
 DBSCAN = Job("fit", contestants.juml_dbscan, calls("dbscan"), census_error, is_exact=True)
 SORT = Job("sort", contestants.juml_sort, calls("sort"), misplaced_keys, is_exact=True)
+
+
+def classifier(name: str, peers: str, words: list[object]) -> Job:
+    """Each draws other random numbers, which moves the errors by a few in a hundred."""
+    return Job(name, partial(contestants.juml_classifier, words), calls(peers), new_error_rate, tolerance=0.05)
 
 
 def times_the_data(factor: float) -> MemoryLimit:
@@ -96,6 +103,10 @@ RACES = [
     Race(DBSCAN_2D, DBSCAN, 3, times_the_peer(0.25)),
     Race(DBSCAN_3D, DBSCAN, 3, times_the_peer(0.25)),
     Race(DBSCAN_8D, DBSCAN, 2, times_the_peer(1)),
+    Race(MLP, classifier("batch-100", "mlp-100", contestants.network_words(100)), 3),
+    Race(MLP, classifier("batch-1024", "mlp-1024", contestants.network_words(1024)), 1.8),
+    Race(TREE, classifier("tree", "tree", contestants.TREE_WORDS), 5),
+    Race(TREE, classifier("forest", "forest", contestants.FOREST_WORDS), 3),
     Race(SORT_F64, SORT, 1.5, SORT_MEMORY),
     Race(SORT_U64, SORT, 2, SORT_MEMORY),
 ]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bench import growth, streaming
+from bench import growth, ranks, streaming
 from bench.races import Entry, Race
 
 MB = 1e6
@@ -79,6 +79,11 @@ def print_growth(small: float, large: float) -> None:
         f"{growth.NAME}: {growth.FACTOR} times the points take {large / small:.1f} times as long "
         f"({small:.3f} s, {large:.3f} s), target {growth.MOST_SLOWDOWN}: {verdict}"
     )
+
+
+def print_ranks(one: float, two: float) -> None:
+    verdict = "met" if one >= ranks.LEAST_GAIN * two else "MISSED"
+    print(f"{ranks.NAME}: {one / two:.2f} times as fast as one ({one:.3f} s, {two:.3f} s), target {ranks.LEAST_GAIN}: {verdict}")
 
 
 def print_streaming(outcome: streaming.Outcome) -> None:

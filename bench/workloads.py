@@ -62,6 +62,19 @@ class Mixture(Workload):
 
 
 @dataclass(frozen=True)
+class Modes(Workload):
+    """Each class is several Gaussians, so no linear model separates them. `new_samples` are not learnt from."""
+
+    columns: int
+    classes: int
+
+    def datasets(self, rng: Generator, rows: int) -> dict[str, Array]:
+        samples, modes = gaussians(rng, rows + rows // 10, self.columns, 8 * self.classes, 0.6)
+        labels = modes % self.classes
+        return {"samples": samples[:rows], "labels": labels[:rows], "new_samples": samples[rows:], "new_labels": labels[rows:]}
+
+
+@dataclass(frozen=True)
 class Cloud(Workload):
     """With DBSCAN's `eps` and `min_samples`, and scikit-learn's `census` of the result; NaN if unknown."""
 
@@ -101,5 +114,7 @@ GNB = Mixture("gnb", 4_000_000, 55, 9, 0.25)
 DBSCAN_2D = Cloud("dbscan-2d", 2_000_000, clouds.towns, 0.3, 20, (1308, 415_473))
 DBSCAN_3D = Cloud("dbscan-3d", 2_000_000, clouds.scan, 0.6, 8, (643, 57_334))
 DBSCAN_8D = Cloud("dbscan-8d", 200_000, gaussians_in_noise, 2.2, 16, (196, 21_376))
+MLP = Modes("mlp", 100_000, 55, 9)
+TREE = Modes("tree", 1_000_000, 28, 2)
 SORT_F64 = Keys("sort-f64", 20_000_000, lambda rng, rows: rng.standard_normal(rows))
 SORT_U64 = Keys("sort-u64", 20_000_000, lambda rng, rows: rng.integers(0, 2**64, rows, dtype=np.uint64))

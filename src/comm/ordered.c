@@ -99,17 +99,20 @@ juml_status juml_ordered_start(juml_ordered_sum *sum, int segment)
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
+/* The total takes the place of a term, so only the last addition may write there. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
-#define ADD_STRIP(T)                                                            \
-    {                                                                           \
-        T total[STRIP];                                                         \
-        memcpy(total, (T *)term_at(sum, segment, 0) + done, count * sizeof(T)); \
-        for (int64_t term = 1; term < count_terms(sum); term++) {               \
-            const T *next = (T *)term_at(sum, segment, term) + done;            \
-            for (size_t i = 0; i < count; i++)                                  \
-                total[i] += next[i];                                            \
-        }                                                                       \
-        memcpy(own_term(sum, 0, slice.first + done), total, count * sizeof(T)); \
+#define ADD_STRIP(T)                                                                            \
+    {                                                                                           \
+        T partial[STRIP];                                                                       \
+        const T *so_far = (T *)term_at(sum, segment, 0) + done;                                 \
+        T *total = (T *)own_term(sum, 0, slice.first + done);                                   \
+        if (count_terms(sum) == 1)                                                              \
+            memmove(total, so_far, count * sizeof(T));                                          \
+        for (int64_t term = 1; term < count_terms(sum); term++, so_far = partial) {             \
+            const T *next = (T *)term_at(sum, segment, term) + done;                            \
+            T *to = term + 1 < count_terms(sum) ? partial : total;                              \
+            _Pragma("omp simd") for (size_t i = 0; i < count; i++) to[i] = so_far[i] + next[i]; \
+        }                                                                                       \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { RUN_VALUES = 4096, LEAST_RUN = 8 };
+enum { RUN_VALUES = 1 << 14, LEAST_RUN = 8 };
 
 static juml_status check_classes(const juml_dataset *truths, int64_t classes)
 {

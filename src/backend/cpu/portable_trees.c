@@ -4,7 +4,7 @@
 #include "backend/tile.h"
 #include "base/integers.h"
 
-enum { AHEAD = 16, ABREAST = 8 };
+enum { AHEAD = 32, ABREAST = 8, BLOCK = 4096, STRIP_CELLS = 3584, NARROWEST_STRIP = 4 };
 
 /* It is specialised by being called with constants. */
 static inline __attribute__((always_inline)) void add_as(const juml_record_form form, const char *records,
@@ -37,20 +37,36 @@ static inline __attribute__((always_inline)) void add_as(const juml_record_form 
     }
 }
 
+static void add_block(const juml_record_form *form, const char *records, const juml_member *members,
+                      const int32_t *features, juml_census census, int64_t *cells)
+{
+    const bool regresses = form->target_at >= 0;
+    if (form->code_size != 1)
+        add_as(*form, records, members, features, census, cells, 2, regresses, form->counts_rows);
+    else if (form->counts_rows)
+        add_as(*form, records, members, features, census, cells, 1, regresses, true);
+    else if (regresses)
+        add_as(*form, records, members, features, census, cells, 1, true, false);
+    else
+        add_as(*form, records, members, features, census, cells, 1, false, false);
+}
+
+/* A block's records stay in the second cache while its features pass in strips whose histograms fit the
+ * first. Where too few would, there is one strip. */
 void juml_add_census(const juml_record_form *form, const char *records, const juml_member *members,
                      const int32_t *features, const juml_census *census, int64_t *cells)
 {
-    const bool regresses = form->target_at >= 0;
-    members += census->first;
-    features += census->first_feature;
-    if (form->code_size != 1)
-        add_as(*form, records, members, features, *census, cells, 2, regresses, form->counts_rows);
-    else if (form->counts_rows)
-        add_as(*form, records, members, features, *census, cells, 1, regresses, true);
-    else if (regresses)
-        add_as(*form, records, members, features, *census, cells, 1, true, false);
-    else
-        add_as(*form, records, members, features, *census, cells, 1, false, false);
+    const int64_t size = (int64_t)form->bins * form->channels, widest = STRIP_CELLS / size;
+    const int64_t strips = widest >= NARROWEST_STRIP ? juml_divide_up(census->features, widest) : 1;
+    juml_census part = *census;
+    for (int64_t done = 0; done < census->count; done += part.count) {
+        part.count = juml_min(census->count - done, strips > 1 ? BLOCK : INT64_MAX);
+        for (int64_t strip = 0, first = 0; strip < strips; strip++, first += part.features) {
+            part.features = juml_cut(census->features, strips, strip + 1) - first;
+            add_block(form, records, members + census->first + done, features + census->first_feature + first,
+                      part, cells + first * size);
+        }
+    }
 }
 
 /* Several rows go down side by side and without a branch, so that their loads overlap. */

@@ -6,7 +6,8 @@
 
 enum {
     MOST_SHARDS = 1 << 16,
-    ROUND_BYTES = 2 << 20,
+    ROUND_BYTES = 1 << 20,
+    AHEAD = 8,
     BYTES_PER_SHARD = 256 << 20,
     PURPOSE_OF_DEAL = 0x6465616c
 };
@@ -24,6 +25,7 @@ typedef struct dealing {
     int64_t first, letter_size; /* the round's first example; a letter is a place and a card */
     int *ranks;
     char *letters, *incoming;
+    int64_t incoming_room;
     juml_route route;
 } dealing;
 
@@ -47,31 +49,54 @@ static char *card_at(const juml_shards *shards, int64_t place)
     return juml_card(shards, place % shards->count, place / shards->count);
 }
 
+static bool is_own(const juml_shards *shards, int64_t place)
+{
+    return place % shards->count >= shards->first && place % shards->count < shards->first + shards->own;
+}
+
+/* A rank's own cards go straight to their places, which lie anywhere, and so are asked for a little earlier.
+ */
 static void address_run(void *user, const juml_example_run *run)
 {
     const dealing *self = user;
-    for (int64_t i = 0; i < run->count; i++) {
-        const int64_t place = self->shuffles ? juml_shuffled(&self->order, run->first + i) : run->first + i;
-        if (self->comm->size == 1) {
-            write_card(self, run, i, card_at(self->shards, place));
+    char *cards[AHEAD];
+    for (int64_t i = 0; i < run->count + AHEAD; i++) {
+        if (i >= AHEAD)
+            write_card(self, run, i - AHEAD, cards[i % AHEAD]);
+        if (i >= run->count)
             continue;
+        const int64_t place = self->shuffles ? juml_shuffled(&self->order, run->first + i) : run->first + i,
+                      index = run->first + i - self->first;
+        if (self->ranks)
+            self->ranks[index] = self->holder_of[place % self->shards->count];
+        if (is_own(self->shards, place)) {
+            cards[i % AHEAD] = card_at(self->shards, place);
+            juml_card_prefetch(self->shards, cards[i % AHEAD]);
+        } else {
+            cards[i % AHEAD] = mempcpy(self->letters + index * self->letter_size, &place, sizeof place);
         }
-        char *letter = self->letters + (run->first + i - self->first) * self->letter_size;
-        self->ranks[run->first + i - self->first] = self->holder_of[place % self->shards->count];
-        memcpy(letter, &place, sizeof place);
-        write_card(self, run, i, letter + sizeof place);
     }
 }
 
-static juml_status post(dealing *self, int64_t count)
+static juml_status post(dealing *self, int64_t examples)
 {
+    int64_t count = 0;
+    for (int64_t i = 0; i < examples; i++)
+        if (self->ranks[i] != self->comm->rank) {
+            memmove(self->letters + count * self->letter_size, self->letters + i * self->letter_size,
+                    (size_t)self->letter_size);
+            self->ranks[count++] = self->ranks[i];
+        }
     juml_route_free(&self->route);
     JUML_TRY(juml_route_to_ranks(self->comm, self->ranks, count, &self->route));
-    JUML_TRY(
-        juml_reserve(&self->incoming, &(int64_t){0}, self->route.received + 1, (size_t)self->letter_size));
+    const int64_t received = self->route.received;
+    JUML_TRY(juml_reserve(&self->incoming, &self->incoming_room, received + 1, (size_t)self->letter_size));
     JUML_TRY(juml_route_send(&self->route, self->letters, self->letter_size, self->incoming));
-    for (int64_t i = 0; i < self->route.received; i++) {
+    for (int64_t i = 0; i < received; i++) {
         const int64_t *letter = (const int64_t *)(self->incoming + i * self->letter_size);
+        const int64_t *later =
+            (const int64_t *)(self->incoming + juml_min(i + AHEAD, received - 1) * self->letter_size);
+        juml_card_prefetch(self->shards, card_at(self->shards, *later));
         memcpy(card_at(self->shards, *letter), letter + 1, (size_t)self->shards->card_size);
     }
     return JUML_OK;

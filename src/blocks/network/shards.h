@@ -3,6 +3,7 @@
 #ifndef JUML_BLOCKS_NETWORK_SHARDS_H
 #define JUML_BLOCKS_NETWORK_SHARDS_H
 
+#include "base/integers.h"
 #include "data/examples.h"
 
 #include <juml/network.h>
@@ -31,6 +32,13 @@ static inline int64_t juml_shard_reach(const juml_shards *shards, int64_t shard,
 static inline char *juml_card(const juml_shards *shards, int64_t shard, int64_t number)
 {
     return shards->cards + ((shard - shards->first) * shards->depth + number) * shards->card_size;
+}
+
+/* Past its first lines the processor reads ahead by itself. */
+static inline void juml_card_prefetch(const juml_shards *shards, const char *card)
+{
+    for (int64_t at = 0; at < juml_min(shards->card_size + 56, 512); at += 64)
+        __builtin_prefetch(card + juml_min(at, shards->card_size - 1));
 }
 
 #endif

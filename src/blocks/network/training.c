@@ -12,7 +12,7 @@
 
 #include <inttypes.h>
 
-enum { AHEAD = 8, PURPOSE_OF_EPOCH = 0x65706f63 };
+enum { AHEAD = 16, PURPOSE_OF_EPOCH = 0x65706f63 };
 
 struct juml_training {
     juml_training_plan plan;
@@ -166,8 +166,7 @@ static void put_in(const juml_training *self, int64_t shard, const juml_shuffle 
         }
         if (i < rows) {
             coming[i % AHEAD] = juml_card(shards, shard, order ? juml_shuffled(order, first + i) : first + i);
-            for (int64_t at = 0; at < juml_min(shards->card_size + 56, 512); at += 64)
-                __builtin_prefetch(coming[i % AHEAD] + juml_min(at, shards->card_size - 1));
+            juml_card_prefetch(shards, coming[i % AHEAD]);
         }
     }
 }

@@ -15,8 +15,16 @@ enum {
     EXACT_CELLS = 1 << 22,
     SAMPLE_VALUES = 1 << 20,
     ABREAST = 8,
+    GUIDE_CELLS = 1024,
     PURPOSE_OF_SAMPLE = 0x62696e73
 };
+
+/* Equal cells over a feature's range, which narrow the search for a value's bin to a window of them. */
+typedef struct guide {
+    double half_least, scale;
+    int64_t window;
+    uint16_t starts[GUIDE_CELLS];
+} guide;
 
 typedef struct binning {
     juml_grove *grove;
@@ -29,6 +37,7 @@ typedef struct binning {
     void *values;
     juml_keyed *sorted; /* and spare room, for each thread */
 
+    guide *guides;
     int weight_exponent;
     double *ranges; /* for each thread and bin, the least value and minus the greatest */
 } binning;
@@ -163,17 +172,40 @@ static juml_status cut_features(binning *self)
 
 /* --- Records --- */
 
+static inline int64_t cell_of(const guide *index, double value)
+{
+    return (int64_t)((value / 2 - index->half_least) * index->scale);
+}
+
+/* Rounding keeps the order of values, so the edges of earlier cells are below a value, and those of later
+ * ones are not. */
+static void make_guide(guide *index, const double *edges, int64_t count, juml_extremes range)
+{
+    const double scale = (GUIDE_CELLS - 1) / (range.greatest / 2 - range.least / 2);
+    *index = (guide){.half_least = range.least / 2, .scale = isfinite(scale) ? scale : 0, .window = 1};
+    int64_t starts[GUIDE_CELLS + 1] = {0};
+    for (int64_t i = 0; i < count - 1; i++)
+        starts[cell_of(index, fmin(fmax(edges[i], range.least), range.greatest)) + 1]++;
+    for (int cell = 1; cell <= GUIDE_CELLS; cell++) {
+        index->window = juml_max(index->window, starts[cell] + 1);
+        starts[cell] += starts[cell - 1];
+    }
+    for (int cell = 0; cell < GUIDE_CELLS; cell++)
+        index->starts[cell] = (uint16_t)juml_min(starts[cell], count - index->window);
+}
+
 /* Several searches go side by side and without a branch, so that their loads overlap. The last edge is never
  * read. */
-static inline void find_bins(const double *edges, int64_t count, const double *values, const double **found)
+static inline void find_bins(const guide *index, const double *edges, const double *values, int64_t *found)
 {
+#pragma GCC unroll 8
     for (int i = 0; i < ABREAST; i++)
-        found[i] = edges;
-    for (int64_t left = count; left > 1; left -= left / 2) {
+        found[i] = index->starts[cell_of(index, values[i])];
+    for (int64_t left = index->window; left > 1; left -= left / 2) {
         const int64_t half = left / 2;
 #pragma GCC unroll 8
         for (int i = 0; i < ABREAST; i++)
-            found[i] += half & -(int64_t)(values[i] > found[i][half - 1]);
+            found[i] += half & -(int64_t)(values[i] > edges[found[i] + half - 1]);
     }
 }
 
@@ -181,27 +213,26 @@ static void write_codes(const binning *self, const juml_example_run *run, int64_
 {
     const juml_grove *grove = self->grove;
     const juml_record_form form = grove->form;
-    const int64_t columns = grove->features, count = grove->bins.counts[feature];
-    const double *edges = grove->bins.edges + feature * grove->bins.stride;
+    const int64_t columns = grove->features, count = run->count;
+    const double *edges = grove->bins.edges + feature * grove->bins.stride, *column = run->values + feature;
     double *ranges =
         self->ranges ? self->ranges + 2 * (run->thread * columns + feature) * grove->bins.stride : NULL;
-    for (int64_t first = 0; first < run->count; first += ABREAST) {
-        const int64_t rows = juml_min(ABREAST, run->count - first);
+    for (int64_t first = 0; first < count; first += ABREAST) {
+        int64_t rows[ABREAST], bins[ABREAST];
         double values[ABREAST];
-        const double *found[ABREAST];
-        for (int i = 0; i < ABREAST; i++)
-            values[i] = run->values[(first + juml_min(i, rows - 1)) * columns + feature];
-        find_bins(edges, count, values, found);
-        for (int64_t i = 0; i < rows; i++) {
-            const int64_t bin = found[i] - edges;
-            if (form.code_size == 1)
-                ((uint8_t *)records)[(first + i) * form.size + feature] = (uint8_t)bin;
-            else
-                ((uint16_t *)(records + (first + i) * form.size))[feature] = (uint16_t)bin;
-            if (ranges && (values[i] < ranges[2 * bin] || -values[i] < ranges[2 * bin + 1])) {
-                ranges[2 * bin] = fmin(ranges[2 * bin], values[i]);
-                ranges[2 * bin + 1] = fmin(ranges[2 * bin + 1], -values[i]);
-            }
+        for (int i = 0; i < ABREAST; i++) { /* a short last group repeats its last row */
+            rows[i] = juml_min(first + i, count - 1);
+            values[i] = column[rows[i] * columns];
+        }
+        find_bins(&self->guides[feature], edges, values, bins);
+        for (int i = 0; i < ABREAST && form.code_size == 1; i++)
+            ((uint8_t *)records)[rows[i] * form.size + feature] = (uint8_t)bins[i];
+        for (int i = 0; i < ABREAST && form.code_size == 2; i++)
+            ((uint16_t *)(records + rows[i] * form.size))[feature] = (uint16_t)bins[i];
+        for (int i = 0; i < ABREAST && ranges; i++) {
+            double *range = ranges + 2 * bins[i];
+            range[0] = range[0] < values[i] ? range[0] : values[i];
+            range[1] = range[1] < -values[i] ? range[1] : -values[i];
         }
     }
 }
@@ -311,6 +342,10 @@ static juml_status make_records(binning *self)
     JUML_TRY(is_exact ? JUML_OK : JUML_NEW(self->ranges, ranges));
     for (int64_t i = 0; i < ranges; i++)
         self->ranges[i] = INFINITY;
+    JUML_TRY(JUML_NEW(self->guides, grove->features));
+    for (int64_t f = 0; f < grove->features; f++)
+        make_guide(&self->guides[f], bins->edges + f * bins->stride, bins->counts[f],
+                   self->examples->samples->extremes[f]);
     JUML_TRY(juml_examples_visit_all(self->examples, write_records, self));
     return is_exact ? JUML_OK : settle_ranges(self);
 }
@@ -324,6 +359,7 @@ juml_status juml_make_records(juml_grove *grove, const juml_examples *examples)
     free(self.own);
     free(self.values);
     free(self.sorted);
+    free(self.guides);
     free(self.ranges);
     return status;
 }

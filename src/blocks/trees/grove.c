@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_BINS = 1 << 16, TREES_PER_THREAD = 4 };
+enum { MOST_BINS = 1 << 16, TREES_PER_THREAD = 4, SMALLEST_FEW = 1 << 15, TWIG_BYTES = 4 << 20 };
 
 static juml_status take_plan(juml_grove *self, const juml_grove_plan *given, const juml_dataset *truths)
 {
@@ -30,7 +30,9 @@ static juml_status take_plan(juml_grove *self, const juml_grove_plan *given, con
     return JUML_OK;
 }
 
-/* Small data grows several trees at once, since each is then one thread's work. */
+/* Twigs grow fastest, since their records lie close together; so they are as large as a cache holds and as
+ * leaves every thread several. Small data grows several trees at once, since each is then one thread's work.
+ */
 static juml_status hire_workers(juml_grove *self)
 {
     const juml_context *context = self->context;
@@ -38,7 +40,9 @@ static juml_status hire_workers(juml_grove *self)
     JUML_TRY(juml_comm_allgather(&context->comm, &context->threads, sizeof(int), self->threads));
     for (int rank = 0; rank < context->comm.size; rank++)
         self->all_threads += self->threads[rank];
-    self->few = juml_min(JUML_FEW_MEMBERS, context->tile_rows);
+    const int64_t fair =
+        juml_min(self->count / (TREES_PER_THREAD * self->all_threads), TWIG_BYTES / self->form.size);
+    self->few = juml_min(juml_max(fair, SMALLEST_FEW), context->tile_rows);
     self->batch =
         juml_max(TREES_PER_THREAD * self->all_threads * self->few / juml_max(self->count, self->few), 1);
     const int64_t histograms = context->threads + (self->count > self->few ? 2 * self->plan.max_features : 0);

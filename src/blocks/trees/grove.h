@@ -12,7 +12,7 @@
 
 #include <juml/trees.h>
 
-enum { JUML_FEW_MEMBERS = 1 << 15, JUML_MOST_TIMES = 12 };
+enum { JUML_MOST_TIMES = 12 };
 
 /* Feature f has counts[f] bins, whose least and greatest values are at f * stride on. */
 typedef struct juml_bins {
