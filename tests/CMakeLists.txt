@@ -22,9 +22,13 @@ foreach(source IN LISTS sources)
     string(REGEX REPLACE "^(.*)/test_(.*)\\.c$" "test_\\1_\\2" target ${source})
     string(REPLACE / _ target ${target})
     add_test_program(${target} ${source})
-    juml_add_mpi_test(${target})
+    set(ranks ${JUML_TEST_RANKS})
+    if(target STREQUAL test_estimator_faults)
+        set(ranks 2) # faults strike only the first and the last
+    endif()
+    juml_add_mpi_test(${target} RANKS ${ranks})
     # Ranks spend most of a short test starting up, so several tests share the cores well.
-    list(TRANSFORM JUML_TEST_RANKS PREPEND ${target}. OUTPUT_VARIABLE tests)
+    list(TRANSFORM ranks PREPEND ${target}. OUTPUT_VARIABLE tests)
     set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
 endforeach()
 

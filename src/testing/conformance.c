@@ -229,14 +229,15 @@ static void check_answers(juml_context *context, const char *algorithm, const ch
 /* Faults strike only the first and the last rank, so further ranks would add nothing but time. */
 enum { MOST_RANKS_FOR_FAULTS = 4 };
 
-void juml_test_conformance(juml_context *context, const char *algorithm, const char *const *settings)
+void juml_conformance_answers(juml_context *context, const char *algorithm, const char *const *settings)
 {
     check_answers(context, algorithm, settings, JUML_FLOAT64);
     check_answers(context, algorithm, settings, JUML_FLOAT32);
-    if (juml_context_ranks(context) > MOST_RANKS_FOR_FAULTS)
-        return;
+}
 
-    juml_subject subject = juml_subject_make(algorithm, settings, JUML_FLOAT32, JUML_FEW_ROWS);
-    juml_conformance_faults(&subject, context);
-    juml_subject_free(&subject);
+void juml_test_conformance(juml_context *context, const char *algorithm, const char *const *settings)
+{
+    juml_conformance_answers(context, algorithm, settings);
+    if (juml_context_ranks(context) <= MOST_RANKS_FOR_FAULTS)
+        juml_conformance_faults(context, algorithm, settings);
 }

@@ -56,6 +56,8 @@ void juml_answers_compare(const juml_subject *subject, const juml_answers *actua
 /* Local. */
 uint64_t juml_test_hash_file(const char *path);
 
-void juml_conformance_faults(const juml_subject *subject, juml_context *context);
+/* The two halves of juml_test_conformance(). */
+void juml_conformance_answers(juml_context *context, const char *algorithm, const char *const *settings);
+void juml_conformance_faults(juml_context *context, const char *algorithm, const char *const *settings);
 
 #endif

@@ -211,9 +211,10 @@ static void set_up(rig *self)
     juml_inputs_destroy(&self->inputs);
 }
 
-void juml_conformance_faults(const juml_subject *subject, juml_context *context)
+void juml_conformance_faults(juml_context *context, const char *algorithm, const char *const *settings)
 {
-    rig self = {.subject = subject,
+    juml_subject subject = juml_subject_make(algorithm, settings, JUML_FLOAT32, JUML_FEW_ROWS);
+    rig self = {.subject = &subject,
                 .context = context,
                 .data_path = juml_test_path("data.h5"),
                 .model_path = juml_test_path("model.h5"),
@@ -230,4 +231,5 @@ void juml_conformance_faults(const juml_subject *subject, juml_context *context)
     sweep(&self, load_model, "loading the model", JUML_FAULT_ALLOCATION);
     sweep(&self, load_model, "loading the model", JUML_FAULT_READ);
     juml_estimator_destroy(self.estimator);
+    juml_subject_free(&subject);
 }

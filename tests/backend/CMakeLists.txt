@@ -1,4 +1,4 @@
-add_library(juml_compare OBJECT compare.c neighbours.c problem.c recipes.c trees.c)
+add_library(juml_compare OBJECT compare.c learners.c neighbours.c problem.c recipes.c trees.c)
 target_link_libraries(juml_compare PRIVATE juml_internal)
 target_link_libraries(test_backend_kernels PRIVATE juml_compare)
 target_link_libraries(test_backend_devices PRIVATE juml_compare)

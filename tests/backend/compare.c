@@ -383,7 +383,8 @@ static juml_status compare_all(trial *self)
     JUML_TRY(compare_gaussians(self));
     JUML_TRY(compare_seeding(self));
     JUML_TRY(compare_nearest(self));
-    return compare_neighbours(self->device, &self->problem);
+    JUML_TRY(compare_neighbours(self->device, &self->problem));
+    return compare_learners(self->device, &self->problem);
 }
 
 juml_status compare_kernels(juml_device *device, const recipe *plan)

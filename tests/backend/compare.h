@@ -17,4 +17,7 @@ juml_status compare_kernels(juml_device *device, const recipe *plan);
 /* The part of it that compares count_neighbours() with brute force. */
 juml_status compare_neighbours(juml_device *device, problem *input);
 
+/* The part for the network's and the trees' kernels. */
+juml_status compare_learners(juml_device *device, problem *input);
+
 #endif

@@ -3,7 +3,7 @@ set(library base/error.c base/limbs.c base/memory.c base/random.c base/text.c ba
     backend/cpu/portable.c backend/cpu/portable_layers.c backend/cpu/portable_trees.c backend/gpu/gpu.c
     backend/gpu/histograms.c backend/gpu/layers.c backend/gpu/memory.c backend/gpu/modules.c
     backend/gpu/neighbours.c backend/gpu/pass.c)
-set(comparison compare.c neighbours.c problem.c recipes.c trees.c)
+set(comparison compare.c learners.c neighbours.c problem.c recipes.c trees.c)
 list(TRANSFORM library PREPEND ${root}/src/)
 list(TRANSFORM comparison PREPEND ${root}/tests/backend/)
 
