@@ -30,6 +30,12 @@ foreach(source IN LISTS sources)
     # Ranks spend most of a short test starting up, so several tests share the cores well.
     list(TRANSFORM ranks PREPEND ${target}. OUTPUT_VARIABLE tests)
     set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
+    # Each rank would load a driver, and what a device does on its own rank does not change with their number.
+    foreach(count 2 7)
+        if(count IN_LIST ranks AND NOT target STREQUAL test_estimator_faults)
+            set_property(TEST ${target}.${count} APPEND PROPERTY ENVIRONMENT JUML_TEST_BACKENDS=cpu)
+        endif()
+    endforeach()
 endforeach()
 
 add_test_program(failing testing/failing.c)

@@ -3,7 +3,6 @@
 #include "compare.h"
 
 #include "backend/cpu/cpu.h"
-#include "backend/gpu/gpu.h"
 #include "backend/tile.h"
 #include "base/integers.h"
 #include "base/memory.h"
@@ -154,8 +153,8 @@ static juml_status compare_histograms(lesson *self)
     const recipe *plan = &self->input->recipe;
     const int64_t rows = juml_min(plan->rows, MOST_MEMBERS), features = plan->columns % 40 + 1,
                   classes = plan->options & RESCALED ? 0 : plan->columns % 7 + 1;
-    const int32_t bins = (int32_t)(plan->points * (plan->rows % 2 ? 3 : 1)),
-                  code_size = bins > 256 ? 2 : 1, size = (int32_t)juml_round_up(features * code_size, 8) + 16,
+    const int32_t bins = (int32_t)(plan->points * (plan->rows % 2 ? 3 : 1)), code_size = bins > 256 ? 2 : 1,
+                  size = (int32_t)juml_round_up(features * code_size, 8) + 16,
                   counts_rows = plan->options & MASKED;
     const juml_record_form form = {size,
                                    code_size,
@@ -237,7 +236,9 @@ juml_status compare_learners(juml_device *device, problem *input)
 {
     juml_status (*const comparisons[])(lesson *) = {compare_layers, compare_histograms, compare_votes};
     juml_status status = JUML_OK;
-    for (int i = 0; i < JUML_LENGTH(comparisons) && status == JUML_OK; i++) {
+    const bool streams =
+        memcmp(&input->recipe, &streaming_recipe, offsetof(recipe, options)) == 0; /* an arena cannot */
+    for (int i = streams; i < JUML_LENGTH(comparisons) && status == JUML_OK; i++) {
         lesson self = {.device = device, .input = input};
         status = comparisons[i](&self);
         device->kernels->release(device, &self.array);
