@@ -29,7 +29,12 @@ foreach(source IN LISTS sources)
     juml_add_mpi_test(${target} RANKS ${ranks})
     # Ranks spend most of a short test starting up, so several tests share the cores well.
     list(TRANSFORM ranks PREPEND ${target}. OUTPUT_VARIABLE tests)
-    set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
+    # But ranks that meet thousands of times would spin while another test has the core that one of them needs.
+    if(target MATCHES "conformance|faults|blocks_sets")
+        set_tests_properties(${tests} PROPERTIES PROCESSORS 2)
+    else()
+        set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
+    endif()
     # Each rank would load a driver, and what a device does on its own rank does not change with their number.
     foreach(count 2 7)
         if(count IN_LIST ranks AND NOT target STREQUAL test_estimator_faults)
@@ -44,6 +49,6 @@ set(JUML_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python 
 add_test(NAME pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND ${JUML_PYTHON} -m pytest --numprocesses 2 --junit-xml ${PROJECT_BINARY_DIR}/pytest.xml)
 set(environment ${JUML_TEST_ENVIRONMENT} JUML=${PROJECT_BINARY_DIR}/bin/juml JUML_MPIEXEC=${MPIEXEC_EXECUTABLE})
-set_tests_properties(pytest PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 COST 1000)
+set_tests_properties(pytest PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 PROCESSORS 2)
 
 add_subdirectory(backend)

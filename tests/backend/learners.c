@@ -62,9 +62,6 @@ static juml_status compare_layers(lesson *self)
                   area = side * side;
     const bool wide = juml_type_size(plan->type) == 8;
     const int64_t size = wide ? 8 : 4, truths = 4 * area * size / 8;
-    if (self->device->backend != JUML_BACKEND_CPU &&
-        ((juml_gpu *)self->device)->budget < 16 * (truths + area))
-        return JUML_OK; /* an arena cannot stream */
     self->array =
         (juml_array){.host = juml_allocate(truths + area + rows, 8), .bytes = (truths + area + rows) * 8};
     JUML_TRY(self->array.host ? JUML_OK : JUML_ERROR_MEMORY);

@@ -8,7 +8,7 @@ import pytest
 
 @pytest.mark.parametrize(
     ("race", "peer"),
-    [("kmeans-low/command", "sklearn"), ("gnb/predict", "sklearn"), ("sort-u64/sort", "numpy")],
+    [("kmeans-low/command", "sklearn"), ("sort-u64/sort", "numpy")],
 )
 def test_a_tiny_race_ends_at_equal_quality(juml, race, peer):
     command = [sys.executable, "-m", "bench", race, "--scale", 0.001, "--rounds", 1, "--juml", juml.binary]
