@@ -105,8 +105,28 @@ def juml_dbscan(venue: Venue) -> Run:
 
 
 def network_words(batch: int) -> list[object]:
-    optimiser = "--solver", "sgd", "--learning-rate-init", RATE, "--momentum", MOMENTUM, "--nesterovs-momentum", "no"
-    return ["mlp", "--hidden-layer-sizes", HIDDEN, "--alpha", 0, "--batch-size", batch, "--max-iter", EPOCHS, *optimiser]
+    optimiser = (
+        "--solver",
+        "sgd",
+        "--learning-rate-init",
+        RATE,
+        "--momentum",
+        MOMENTUM,
+        "--nesterovs-momentum",
+        "no",
+    )
+    return [
+        "mlp",
+        "--hidden-layer-sizes",
+        HIDDEN,
+        "--alpha",
+        0,
+        "--batch-size",
+        batch,
+        "--max-iter",
+        EPOCHS,
+        *optimiser,
+    ]
 
 
 TREE_WORDS: list[object] = ["tree", "--max-depth", DEPTH]

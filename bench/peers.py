@@ -100,7 +100,9 @@ def mlp_sklearn(batch: int, data: Data) -> Prepared:
 
     model = MLPClassifier((HIDDEN,), solver="sgd", alpha=0, batch_size=batch, max_iter=EPOCHS, random_state=0)
     model.set_params(learning_rate_init=RATE, momentum=MOMENTUM, nesterovs_momentum=False)
-    return lambda: model.fit(data["samples"], data["labels"]), lambda fitted: fitted.predict(data["new_samples"])
+    return lambda: model.fit(data["samples"], data["labels"]), lambda fitted: fitted.predict(
+        data["new_samples"]
+    )
 
 
 def mlp_torch(batch: int, data: Data) -> Prepared:
@@ -128,12 +130,28 @@ def trees_lightgbm(trees: int, data: Data) -> Prepared:
     """Squared error on labels of 0 and 1 is the Gini criterion. Binning is part of the time."""
     import lightgbm
 
-    settings = {"objective": "l2", "learning_rate": 1, "max_depth": DEPTH, "num_leaves": 2**DEPTH, "max_bin": 255, "min_data_in_leaf": 1, "force_col_wise": True, "verbose": -1}
+    settings = {
+        "objective": "l2",
+        "learning_rate": 1,
+        "max_depth": DEPTH,
+        "num_leaves": 2**DEPTH,
+        "max_bin": 255,
+        "min_data_in_leaf": 1,
+        "force_col_wise": True,
+        "verbose": -1,
+    }
     if trees > 1:
         columns = data["samples"].shape[1]
-        settings |= {"boosting": "rf", "bagging_freq": 1, "bagging_fraction": 0.632, "feature_fraction_bynode": columns**-0.5}
+        settings |= {
+            "boosting": "rf",
+            "bagging_freq": 1,
+            "bagging_fraction": 0.632,
+            "feature_fraction_bynode": columns**-0.5,
+        }
     return (
-        lambda: lightgbm.train(settings, lightgbm.Dataset(data["samples"], data["labels"], params=settings), trees),
+        lambda: lightgbm.train(
+            settings, lightgbm.Dataset(data["samples"], data["labels"], params=settings), trees
+        ),
         lambda model: model.predict(data["new_samples"]) > 0.5,
     )
 
@@ -153,7 +171,10 @@ PEERS: dict[str, dict[str, Callable[[Data], Prepared]]] = {
     "gnb-fit": {"sklearn": gnb_fit_sklearn, "mlpack": gnb_fit_mlpack},
     "gnb-predict": {"sklearn": gnb_predict_sklearn},
     "dbscan": {"dbscan": dbscan_pargeo},
-    **{f"mlp-{batch}": {"sklearn": partial(mlp_sklearn, batch), "torch": partial(mlp_torch, batch)} for batch in (100, 1024)},
+    **{
+        f"mlp-{batch}": {"sklearn": partial(mlp_sklearn, batch), "torch": partial(mlp_torch, batch)}
+        for batch in (100, 1024)
+    },
     "tree": {"lightgbm": partial(trees_lightgbm, 1)},
     "forest": {"lightgbm": partial(trees_lightgbm, TREES)},
     "sort": {"numpy": sort_numpy},

@@ -62,7 +62,9 @@ SORT = Job("sort", contestants.juml_sort, calls("sort"), misplaced_keys, is_exac
 
 def classifier(name: str, peers: str, words: list[object]) -> Job:
     """Each draws other random numbers, which moves the errors by a few in a hundred."""
-    return Job(name, partial(contestants.juml_classifier, words), calls(peers), new_error_rate, tolerance=0.05)
+    return Job(
+        name, partial(contestants.juml_classifier, words), calls(peers), new_error_rate, tolerance=0.05
+    )
 
 
 def times_the_data(factor: float) -> MemoryLimit:

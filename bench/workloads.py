@@ -71,7 +71,12 @@ class Modes(Workload):
     def datasets(self, rng: Generator, rows: int) -> dict[str, Array]:
         samples, modes = gaussians(rng, rows + rows // 10, self.columns, 8 * self.classes, 0.6)
         labels = modes % self.classes
-        return {"samples": samples[:rows], "labels": labels[:rows], "new_samples": samples[rows:], "new_labels": labels[rows:]}
+        return {
+            "samples": samples[:rows],
+            "labels": labels[:rows],
+            "new_samples": samples[rows:],
+            "new_labels": labels[rows:],
+        }
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,12 @@ mpirun() {
 say "Group Fisher's irises into three clusters."
 show mpirun -n 2 juml fit kmeans data/iris.csv -k 3 --output iris-clusters.csv
 
-say "Learn land cover from Landsat pixels, and score the model on pixels that it has not seen."
-show mpirun -n 4 juml fit gnb data/landsat-train.csv.gz --labels data/landsat-train.csv.gz:cover --model cover.h5
-show mpirun -n 4 juml score cover.h5 data/landsat-test.csv.gz --labels data/landsat-test.csv.gz:cover
+say "Learn land cover from Landsat pixels, choosing the forest's parameters by cross-validation."
+show mpirun -n 4 juml search forest data/landsat-train.csv.gz --labels cover \
+    --grid min_samples_leaf=1,4 --grid max_features=3,6 --model cover.h5 --report search.html
+
+say "Score it on pixels that it has not seen."
+show mpirun -n 4 juml score cover.h5 data/landsat-test.csv.gz --labels cover
 
 say "Label them."
 show mpirun -n 3 juml predict cover.h5 data/landsat-test.csv.gz --output cover.csv
@@ -41,4 +44,4 @@ show juml fit kmeans data/landsat-train.csv.gz -k 6 --model one.h5 --quiet
 show sha256sum four.h5 one.h5
 cmp four.h5 one.h5
 
-say "The results are in $PWD."
+say "The results are in $PWD. Open the report: file://$PWD/search.html"

@@ -25,6 +25,8 @@ foreach(source IN LISTS sources)
     set(ranks ${JUML_TEST_RANKS})
     if(target STREQUAL test_estimator_faults)
         set(ranks 2) # faults strike only the first and the last
+    elseif(target MATCHES "^test_(backend|base)_")
+        set(ranks 3) # these deal their cases to the ranks, so other counts would repeat them
     endif()
     juml_add_mpi_test(${target} RANKS ${ranks})
     # Ranks spend most of a short test starting up, so several tests share the cores well.

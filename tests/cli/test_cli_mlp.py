@@ -33,7 +33,8 @@ def outputs(flat, widths, activation, x):
 
 
 @pytest.mark.parametrize(
-    ("activation", "loss"), [("relu", "log_loss"), ("sigmoid", "squared_error"), ("tanh", "values"), ("linear", "log_loss")]
+    ("activation", "loss"),
+    [("relu", "log_loss"), ("sigmoid", "squared_error"), ("tanh", "values"), ("linear", "log_loss")],
 )
 def test_one_step_follows_the_finite_differences_of_the_loss(juml, activation, loss):
     x, y = blobs(0, rows=40, groups=3)
@@ -51,12 +52,27 @@ def test_one_step_follows_the_finite_differences_of_the_loss(juml, activation, l
         }[loss]()
         return np.average(each, weights=heavy) + 0.3 / 2 * (flat[: -sum(widths[1:])] ** 2).sum() / 40
 
-    fit = ["fit", *(["mlp_regressor"] if loss == "values" else ["mlp", "--loss", loss]), *DATA, "--weights", "w"]
-    fit += flags(hidden_layer_sizes="7,4", activation=activation, solver="sgd", momentum=0, alpha=0.3, learning_rate_init=1)
+    fit = [
+        "fit",
+        *(["mlp_regressor"] if loss == "values" else ["mlp", "--loss", loss]),
+        *DATA,
+        "--weights",
+        "w",
+    ]
+    fit += flags(
+        hidden_layer_sizes="7,4",
+        activation=activation,
+        solver="sgd",
+        momentum=0,
+        alpha=0.3,
+        learning_rate_init=1,
+    )
     juml(*fit, "--max-iter", 0, "--model", "before.h5")
     juml(*fit, "--max-iter", 1, "--model", "after.h5", "--shards", 3)
     start = weights("before.h5")
-    differences = [(loss_at(start + step) - loss_at(start - step)) / 2e-6 for step in 1e-6 * np.eye(len(start))]
+    differences = [
+        (loss_at(start + step) - loss_at(start - step)) / 2e-6 for step in 1e-6 * np.eye(len(start))
+    ]
     assert np.abs(differences).max() > 0.01
     np.testing.assert_allclose(start - weights("after.h5"), differences, atol=1e-8)
 
@@ -76,7 +92,12 @@ def test_from_the_same_start_it_trains_as_scikit_learn_does(juml, settings):
     x, y = blobs(1, rows=150)
     y = (y - y.mean()) / y.std() if regresses else y
     write("in.h5", x=x, y=y)
-    fit = ["fit", "mlp_regressor" if regresses else "mlp", *DATA, *flags(hidden_layer_sizes="70,9", **settings)]
+    fit = [
+        "fit",
+        "mlp_regressor" if regresses else "mlp",
+        *DATA,
+        *flags(hidden_layer_sizes="70,9", **settings),
+    ]
     juml(*fit, "--max-iter", 0, "--model", "start.h5")
     juml(*fit, "--max-iter", 4, "--model", "end.h5", ranks=2)
     juml("predict", "end.h5", "in.h5:x", "--output" if regresses else "--probabilities", "out.h5:p")
@@ -108,7 +129,14 @@ def test_a_file_sorted_by_class_trains_as_well_and_shards_fix_the_bytes(juml, sy
 def test_early_stopping_keeps_the_best_epoch(juml):
     x, y = blobs(3, rows=200)
     write("in.h5", x=x, y=y)
-    fit = ["fit", "mlp", "--early-stopping", *DATA, *flags(n_iter_no_change=3, validation_fraction=0.3), "--json"]
+    fit = [
+        "fit",
+        "mlp",
+        "--early-stopping",
+        *DATA,
+        *flags(n_iter_no_change=3, validation_fraction=0.3),
+        "--json",
+    ]
     scores = juml(*fit, "--model", "stopped.h5").json["validation_scores"]
     assert len(scores) == np.argmax(scores) + 5
     juml(*fit, "--max-iter", np.argmax(scores) + 1, "--model", "best.h5")
@@ -118,8 +146,18 @@ def test_early_stopping_keeps_the_best_epoch(juml):
 def test_schedules_lower_the_rate(juml):
     x, y = blobs(3, rows=50)
     write("in.h5", x=x, y=y)
-    fit = ["fit", "mlp", *DATA, *flags(solver="sgd", momentum=0, alpha=0, hidden_layer_sizes="none"), "--json"]
-    gains = -np.diff(juml(*fit, "--learning-rate-init", 1e-6, "--learning-rate", "cosine", "--max-iter", 6).json["loss_curve"])
+    fit = [
+        "fit",
+        "mlp",
+        *DATA,
+        *flags(solver="sgd", momentum=0, alpha=0, hidden_layer_sizes="none"),
+        "--json",
+    ]
+    gains = -np.diff(
+        juml(*fit, "--learning-rate-init", 1e-6, "--learning-rate", "cosine", "--max-iter", 6).json[
+            "loss_curve"
+        ]
+    )
     np.testing.assert_allclose(gains / gains[0], (1 + np.cos(np.pi * np.arange(5) / 6)) / 2, rtol=1e-3)
     adaptive = flags(learning_rate_init=1e-5, learning_rate="adaptive", tol=1, n_iter_no_change=1)
     gains = -np.diff(juml(*fit, *adaptive).json["loss_curve"])
@@ -145,7 +183,9 @@ def test_mistakes_are_named(juml):
     x, y = blobs(5)
     write("in.h5", x=1000 * x, y=y, real=x[:, 0])
     sgd = flags(solver="sgd", learning_rate_init=1)
-    refused(juml, "fit", "mlp", *DATA, *sgd, says=["diverged", "lower --learning-rate-init", "--scale"], ranks=3)
+    refused(
+        juml, "fit", "mlp", *DATA, *sgd, says=["diverged", "lower --learning-rate-init", "--scale"], ranks=3
+    )
     refused(juml, "fit", "mlp", "in.h5:x", "--labels", "real", says="use a regressor")
     refused(juml, "fit", "mlp", *DATA, "--hidden-layer-sizes", "1e6,1e6", says="the limit is", status=2)
     assert "no better than a guess" in juml("fit", "mlp", *DATA, "--max-iter", 1).stderr

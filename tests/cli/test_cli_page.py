@@ -43,7 +43,9 @@ def test_a_page_has_the_curve_the_matrix_and_the_map(juml):
     x, y = blobs(0)
     write("in.h5", x=x.reshape(20, 30, 5), y=y.reshape(20, 30))
     data = "in.h5:x", "--labels", "y", "--feature-axis", 2
-    juml("fit", "mlp", *data, "--max-iter", 7, "--model", "m.h5", "--picture", "m.png", "--report", "fit.html")
+    juml(
+        "fit", "mlp", *data, "--max-iter", 7, "--model", "m.h5", "--picture", "m.png", "--report", "fit.html"
+    )
     confusion = juml("score", "m.h5", *data, "--report", "score.html", "--json", ranks=3).json["confusion"]
     for page in Page("fit.html"), Page("score.html"):
         assert page.picture().tobytes() == Image.open("m.png").tobytes()

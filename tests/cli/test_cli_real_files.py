@@ -66,3 +66,13 @@ def test_hdf5(juml, real_data, name, item, flags, expected):
 
 def test_a_missing_filter_is_named(juml, real_data):
     refused(juml, "info", real_data / "hdf5/blosc_bigendian.h5", says="'blosc' (number 32001)")
+
+
+def test_the_slovenian_cube_becomes_a_map_that_blocks_do_not_flatter(juml, real_data):
+    cube, truth = (real_data / "landcover" / f"slovenia_{name}.npy" for name in ("s2_scenes", "lulc"))
+    search = "search", "forest", cube, "--feature-axis", "0,3", "--labels", truth, "--ignore-label", 0
+    search += "--n-estimators", 10, "--scoring", "kappa", "--json"
+    in_blocks = juml(*search, "--block-size", 25, "--output", "map.npy").json["best_score"]
+    assert 0.6 < in_blocks < juml(*search).json["best_score"] - 0.05
+    assert np.load("map.npy").shape == (101, 100)
+    assert np.mean(np.load("map.npy") == np.load(truth)[..., 0]) > 0.97

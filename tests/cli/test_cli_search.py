@@ -23,7 +23,9 @@ def test_the_table_is_that_of_scikit_learn(juml, metric):
     x, fold, regresses = x.astype("f4"), np.arange(900) % 3, metric == "rmse"
     write("in.h5", x=x, y=y, fold=fold)
     grid = "--grid", "max-depth=1..3", "--grid", "min_samples_leaf=30,200", "--groups", "fold", "--folds", 3
-    found = juml("search", "tree_regressor" if regresses else "tree", *DATA, *grid, "--scoring", metric, "--json").json
+    found = juml(
+        "search", "tree_regressor" if regresses else "tree", *DATA, *grid, "--scoring", metric, "--json"
+    ).json
     oracle = GridSearchCV(
         DecisionTreeRegressor() if regresses else DecisionTreeClassifier(),
         {"max_depth": [1, 2, 3], "min_samples_leaf": [30, 200]},
@@ -33,7 +35,10 @@ def test_the_table_is_that_of_scikit_learn(juml, metric):
     assert [row["params"] for row in found["results"]] == oracle.cv_results_["params"]
     for ours, theirs in ("mean_score", "mean_test_score"), ("std_score", "std_test_score"):
         np.testing.assert_allclose([row[ours] for row in found["results"]], abs(oracle.cv_results_[theirs]))
-    assert (found["best_params"], found["best_score"]) == (oracle.best_params_, pytest.approx(abs(oracle.best_score_)))
+    assert (found["best_params"], found["best_score"]) == (
+        oracle.best_params_,
+        pytest.approx(abs(oracle.best_score_)),
+    )
 
 
 def test_a_scaler_sees_only_the_training_folds(juml):
@@ -43,15 +48,38 @@ def test_a_scaler_sees_only_the_training_folds(juml):
     write("in.h5", x=x, fold=np.arange(60) // 30)
     search = "search", "kmeans", "in.h5:x", "-k", 1, "--scoring", "inertia", "--groups", "fold", "--folds", 2
     (row,) = juml(*search, "--grid", "scale=standard", "--json").json["results"]
-    expected = [(make_pipeline(StandardScaler()).fit(a).transform(b) ** 2).sum() for a, b in [(x[:30], x[30:]), (x[30:], x[:30])]]
+    expected = [
+        (make_pipeline(StandardScaler()).fit(a).transform(b) ** 2).sum()
+        for a, b in [(x[:30], x[30:]), (x[30:], x[:30])]
+    ]
     np.testing.assert_allclose(sorted(row["scores"]), sorted(expected))
 
 
 def test_a_search_survives_failures_and_stops_on_any_ranks(juml):
     x, y = blobs(2, rows=300)
     write("in.h5", x=100 * x, y=y)
-    search = "search", "mlp", *DATA, "--solver", "sgd", "--max-iter", 3, "--batch-size", 20, "--folds", 2, "--json"
-    search += "--grid", "hidden_layer_sizes=(8,4),6", "--grid", "learning_rate_init=1e6,1e-5", "--activation", "linear"
+    search = (
+        "search",
+        "mlp",
+        *DATA,
+        "--solver",
+        "sgd",
+        "--max-iter",
+        3,
+        "--batch-size",
+        20,
+        "--folds",
+        2,
+        "--json",
+    )
+    search += (
+        "--grid",
+        "hidden_layer_sizes=(8,4),6",
+        "--grid",
+        "learning_rate_init=1e6,1e-5",
+        "--activation",
+        "linear",
+    )
     whole = juml(*search)
     assert [bool(row["error"]) for row in whole.json["results"]] == [True, False, True, False]
     assert "diverged" in whole.json["results"][0]["error"]
@@ -68,7 +96,16 @@ def test_a_search_survives_failures_and_stops_on_any_ranks(juml):
 
 
 def test_a_random_search_draws_from_lists_and_ranges(juml):
-    search = "search", "gnb", "data/iris.csv", "--labels", "species", "--json", "--grid", "scale=none,standard,minmax"
+    search = (
+        "search",
+        "gnb",
+        "data/iris.csv",
+        "--labels",
+        "species",
+        "--json",
+        "--grid",
+        "scale=none,standard,minmax",
+    )
     drawn = juml(*search, "--grid", "var_smoothing=1e-9..10:log", "--n-iter", 30).json["results"]
     exponents = np.log10([row["params"]["var_smoothing"] for row in drawn])
     assert len(set(exponents)) == 30
@@ -82,8 +119,12 @@ def test_scores_are_those_of_scikit_learn(juml):
     write("in.h5", x=x, y=y, w=w, values=np.column_stack([1e9 + x[:, 0], y]))
     juml("fit", "tree", *DATA, "--max-leaf-nodes", 3, "--model", "tree.h5", "--output", "out.h5:tree")
     found = juml("score", "tree.h5", *DATA, "--weights", "w", "--json", ranks=2).json["per_class"]
-    expected = metrics.precision_recall_fscore_support(y, read("out.h5", "tree"), sample_weight=w, zero_division=0)
-    np.testing.assert_allclose([[row[key] for row in found] for key in ("precision", "recall", "f1", "support")], expected)
+    expected = metrics.precision_recall_fscore_support(
+        y, read("out.h5", "tree"), sample_weight=w, zero_division=0
+    )
+    np.testing.assert_allclose(
+        [[row[key] for row in found] for key in ("precision", "recall", "f1", "support")], expected
+    )
 
     values = "in.h5:x", "--labels", "values"
     juml("fit", "mlp_regressor", *values, "--max-iter", 9, "--model", "mlp.h5", "--output", "out.h5")
@@ -99,10 +140,14 @@ def test_clusterers_are_searched_and_scored(juml):
     labels = [DBSCAN(eps).fit_predict(x) for eps in (0.5, 1)]
     search = "search", "dbscan", "in.h5:x", "--grid", "eps=0.5,1,1000", "--json"
     *found, single = juml(*search, "--model", "m.h5", ranks=2).json["results"]
-    np.testing.assert_allclose([row["mean_score"] for row in found], [metrics.silhouette_score(x, each) for each in labels])
+    np.testing.assert_allclose(
+        [row["mean_score"] for row in found], [metrics.silhouette_score(x, each) for each in labels]
+    )
     assert "not defined" in single["error"]
     found = juml(*search, "--labels", "y").json["results"]
-    np.testing.assert_allclose([row["mean_score"] for row in found], [*(metrics.adjusted_rand_score(y, each) for each in labels), 0])
+    np.testing.assert_allclose(
+        [row["mean_score"] for row in found], [*(metrics.adjusted_rand_score(y, each) for each in labels), 0]
+    )
     assert {"silhouette", "adjusted_rand"} <= set(juml("score", "m.h5", *DATA, "--json").json)
 
 

@@ -33,16 +33,26 @@ def test_a_tree_is_that_of_scikit_learn(juml, regresses, weighs, settings):
     x, y = problem(0, 2500, regresses)
     w = np.random.default_rng(1).exponential(size=2000) * (np.arange(2000) % 9 > 0)
     write("in.h5", x=x[:2000], y=y[:2000], w=w, new=x[2000:])
-    fit = "fit", "tree_regressor" if regresses else "tree", *DATA, *flags(settings), *["--weights", "w"] * weighs
+    fit = (
+        "fit",
+        "tree_regressor" if regresses else "tree",
+        *DATA,
+        *flags(settings),
+        *["--weights", "w"] * weighs,
+    )
     found = juml(*fit, "--model", "tree.h5", "--json").json
     juml("predict", "tree.h5", "in.h5:new", "--output" if regresses else "--probabilities", "out.h5:p")
     oracle = (DecisionTreeRegressor if regresses else DecisionTreeClassifier)(**settings)
     oracle.fit(x[:2000], y[:2000], w if weighs else None)
     assert found["model"]["node_count"] == oracle.tree_.node_count
     forks = read("tree.h5", "feature") >= 0
-    assert sorted(read("tree.h5", "threshold")[forks]) == sorted(oracle.tree_.threshold[oracle.tree_.feature >= 0])
+    assert sorted(read("tree.h5", "threshold")[forks]) == sorted(
+        oracle.tree_.threshold[oracle.tree_.feature >= 0]
+    )
     np.testing.assert_allclose(found["feature_importances"], oracle.feature_importances_, atol=1e-8)
-    np.testing.assert_allclose(read("out.h5", "p"), (oracle.predict if regresses else oracle.predict_proba)(x[2000:]), atol=1e-8)
+    np.testing.assert_allclose(
+        read("out.h5", "p"), (oracle.predict if regresses else oracle.predict_proba)(x[2000:]), atol=1e-8
+    )
 
 
 @pytest.mark.parametrize("regresses", [False, True])
@@ -52,18 +62,26 @@ def test_a_forest_scores_as_that_of_scikit_learn(juml, regresses):
     fit = "fit", "forest_regressor" if regresses else "forest", *DATA, "--n-estimators", 40, "--oob-score"
     found = juml(*fit, "--model", "forest.h5", "--json").json
     score = juml("score", "forest.h5", "in.h5:new", "--labels", "truth", "--json").json
-    oracle = (RandomForestRegressor if regresses else RandomForestClassifier)(40, oob_score=True, random_state=0)
+    oracle = (RandomForestRegressor if regresses else RandomForestClassifier)(
+        40, oob_score=True, random_state=0
+    )
     oracle.fit(x[:1200], y[:1200])
-    assert score["r2" if regresses else "accuracy"] == pytest.approx(oracle.score(x[1200:], y[1200:]), abs=0.015)
+    assert score["r2" if regresses else "accuracy"] == pytest.approx(
+        oracle.score(x[1200:], y[1200:]), abs=0.015
+    )
     assert found["model"]["oob_score"] == pytest.approx(oracle.oob_score_, abs=0.015)
-    assert found["model"]["node_count"] == pytest.approx(sum(tree.tree_.node_count for tree in oracle), rel=0.05)
+    assert found["model"]["node_count"] == pytest.approx(
+        sum(tree.tree_.node_count for tree in oracle), rel=0.05
+    )
     np.testing.assert_allclose(found["feature_importances"], oracle.feature_importances_, atol=0.04)
 
 
 def test_many_rows_are_binned_without_losing_rare_values_or_digits(juml):
     """Three rows in 90,000 have a value that a sample is likely to miss. Float32 would merge all the times."""
     random = np.random.default_rng(0)
-    x = np.column_stack([1.7e9 + random.integers(20, size=90_000) / 64, np.zeros(90_000), random.normal(size=90_000)])
+    x = np.column_stack(
+        [1.7e9 + random.integers(20, size=90_000) / 64, np.zeros(90_000), random.normal(size=90_000)]
+    )
     x[[5, 40_001, 77_777], 1] = 0.25
     y = np.where(x[:, 1] > 0, 2, x[:, 0] > 1.7e9 + 0.1)
     write("in.h5", x=x, y=y)
@@ -94,6 +112,8 @@ def test_mistakes_are_named(juml):
     x, y = blobs(3)
     write("in.h5", x=x, y=y)
     refused(juml, "fit", "tree", *DATA, "--class-weight", "1,2", says="there are 4 classes")
-    refused(juml, "fit", "forest", *DATA, "--oob-score", "--bootstrap", "False", says="needs bootstrap", status=2)
+    refused(
+        juml, "fit", "forest", *DATA, "--oob-score", "--bootstrap", "False", says="needs bootstrap", status=2
+    )
     refused(juml, "fit", "tree_regressor", "in.h5:x", "--labels", "in.h5:x", says="predicts one number")
     refused(juml, "fit", "tree_regressor", "data/iris.csv", "--labels", "species", says="holds text")
