@@ -84,7 +84,8 @@ def print_growth(small: float, large: float) -> None:
 def print_ranks(one: float, two: float) -> None:
     verdict = "met" if one >= ranks.LEAST_GAIN * two else "MISSED"
     print(
-        f"{ranks.NAME}: {one / two:.2f} times as fast as one ({one:.3f} s, {two:.3f} s), target {ranks.LEAST_GAIN}: {verdict}"
+        f"{ranks.NAME}: {one / two:.2f} times as fast as one ({one:.3f} s, {two:.3f} s), "
+        f"target {ranks.LEAST_GAIN}: {verdict}"
     )
 
 

@@ -63,7 +63,7 @@ class Mixture(Workload):
 
 @dataclass(frozen=True)
 class Modes(Workload):
-    """Each class is several Gaussians, so no linear model separates them. `new_samples` are not learnt from."""
+    """Each class is several Gaussians, so no linear model parts them. `new_samples` test the model."""
 
     columns: int
     classes: int

@@ -106,7 +106,11 @@ static juml_status refuse_flag(const arguments *parsed, const char *name)
         return choices_refuse(&known, "flag", name);
     if (chosen->subject == SUBJECT_ESTIMATOR && !parsed->algorithm)
         return juml_fail(JUML_ERROR_ARGUMENT, "name the estimator before %s", name);
-    const char *topic = parsed->algorithm ? juml_algorithm_name(parsed->algorithm) : chosen->name;
+    bool is_of_a_command = false;
+    for (int id = 0; id < FLAG_COUNT; id++)
+        is_of_a_command |= is(name, flags[id].name);
+    const char *topic =
+        parsed->algorithm && !is_of_a_command ? juml_algorithm_name(parsed->algorithm) : chosen->name;
     return juml_fail(JUML_ERROR_ARGUMENT, "%s has no flag %s; see 'juml help %s'", topic, name, topic);
 }
 

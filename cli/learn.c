@@ -66,6 +66,7 @@ static juml_status score_for_page(job *self)
 
 juml_status learn_conclude(job *self)
 {
+    resume_stop_listening(self);
     JUML_TRY(make_results(self));
     report_samples(self, juml_estimator_rows(self->estimator));
     if (job_kind(self) == JUML_CLASSIFIER &&

@@ -242,15 +242,16 @@ static void write_all(const page *self)
     (void)snprintf(title, sizeof title, "juml %s: %s", self->job->arguments.command->name,
                    json_string_value(fact(self, "estimator")));
     html_begin(self->out, title);
-    html(self->out, "<p>%s rows of %s features from ", spell_value(fact(self, "rows")).text,
+    html(self->out, "<p>%s x %s values (rows x features) from ", spell_value(fact(self, "rows")).text,
          spell_value(fact(self, "features")).text);
     html_value(self->out, fact(self, "data"));
     if (json_integer_value(fact(self, "rows_skipped")) > 0)
-        html(self->out, "; %s more were left out", spell_value(fact(self, "rows_skipped")).text);
+        html(self->out, "; %s more rows were left out", spell_value(fact(self, "rows_skipped")).text);
     html(self->out, ".</p>\n");
     write_search(self);
     write_scores(self, fact(self, "validation"), "Validation",
-                 "Each fold, as predicted by the best candidate after a fit to the other folds.");
+                 "Each fold, as predicted by the best candidate after a fit to the other folds. The rows of "
+                 "all folds are pooled, so these may differ from the means above.");
     write_scores(self, fact(self, "training"), "On the training rows",
                  "The model has seen these rows, so it will do worse on new ones. Use juml score or juml "
                  "search to learn how much.");

@@ -56,6 +56,19 @@ static bool may_go_on(void *user, const char *task, int64_t done, int64_t total)
     return !is_signalled && at + step - started_at < time_limit;
 }
 
+static bool always_go_on(void *user, const char *task, int64_t done, int64_t total)
+{
+    (void)user;
+    terminal_show_progress(task, done, total);
+    return true;
+}
+
+void resume_stop_listening(const job *self)
+{
+    if (argument(&self->arguments, FLAG_CHECKPOINT))
+        juml_context_on_progress(self->context, always_go_on, NULL);
+}
+
 static juml_status read_seconds(const job *self, flag_id id, double *seconds)
 {
     const char *text = argument(&self->arguments, id);
@@ -159,4 +172,8 @@ void resume_finish(const job *self)
     if (unlink(path) != 0)
         juml_warn(self->context, "cannot remove the checkpoint %s: %s", path, strerror(errno));
     unlink(note_of(self).text);
+    char best[PATH_MAX + sizeof JUML_BEST_ENDING];
+    (void)snprintf(best, sizeof best, "%s" JUML_BEST_ENDING, path);
+    if (self->search)
+        unlink(best);
 }

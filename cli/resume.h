@@ -19,6 +19,9 @@ void resume_note_outputs(const job *self);
 /* Whether an earlier run of this job wrote the output, and was ended before it had written all. */
 bool resume_left(const job *self, const output *target);
 
+/* What follows the fit has no checkpoint, so a stop there would gain nothing. */
+void resume_stop_listening(const job *self);
+
 /* Removes the checkpoint, once all is written. */
 void resume_finish(const job *self);
 

@@ -29,7 +29,7 @@ def main() -> None:
     spectra = table[:, MIDDLE_PIXEL].astype(float)
     random = np.random.default_rng(0)
 
-    cells = np.stack(np.mgrid[:SIDE, :SIDE], axis=-1)[:, :, None]
+    cells = np.moveaxis(np.indices((SIDE, SIDE)), 0, -1)[:, :, None]
     field = np.abs(cells - random.uniform(0, SIDE, (FIELDS, 2))).sum(-1).argmin(-1)
     cover = random.integers(len(names), size=FIELDS)
     ends = np.array([spectra[random.choice(np.flatnonzero(classes == each), 2)] for each in cover])[field]

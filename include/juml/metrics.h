@@ -29,8 +29,8 @@ typedef struct juml_class_scores {
 JUML_API juml_class_scores juml_confusion_class(const juml_confusion *confusion, int64_t index);
 
 /* COLLECTIVE, O(n). The root of the mean squared error, and R2, by the weights of `truth` if it has any. Each
- * is the mean over the columns. A constant column has an R2 of 1 if it is met exactly, and else 0. `rows` may
- * be NULL. */
+ * is the mean over the columns. A constant column has an R2 of 1 if it is met exactly, and else 0; one row
+ * has none. `rows` may be NULL. */
 JUML_API juml_status juml_regression_scores(juml_dataset *truth, juml_dataset *predicted, double *rmse,
                                             double *r2, int64_t *rows);
 

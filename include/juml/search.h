@@ -37,6 +37,9 @@ JUML_API juml_status juml_cross_predict(const juml_estimator *estimator, juml_da
 
 typedef struct juml_search juml_search;
 
+/* The last fit keeps a checkpoint under the search's path with this ending. The caller removes both. */
+#define JUML_BEST_ENDING ".best"
+
 /* COLLECTIVE. `metric` is one of juml_measure(); for rmse and inertia, less is better. The estimator must
  * outlive the search, whose checkpoint is the estimator's. */
 JUML_API juml_status juml_search_create(juml_estimator *estimator, const char *metric, juml_search **search);
@@ -68,9 +71,9 @@ typedef struct juml_trials {
 } juml_trials;
 
 /* COLLECTIVE. Scores each candidate on each fold, after a fit to the others, which includes any scaler. With
- * NULL `folds` it fits and scores on all rows. A candidate that fails is recorded, and the search goes on.
- * The estimator is then given the best parameters, the first among equals, and is fitted to all rows. A
- * search runs once. */
+ * NULL `folds` it fits and scores on all rows. A candidate that fails for its parameters or the data is
+ * recorded, and the search goes on. The estimator is then given the best parameters, the first among equals,
+ * and is fitted to all rows. A search runs once. */
 JUML_API juml_status juml_search_run(juml_search *search, juml_optimiser *optimiser, void *user,
                                      juml_dataset *samples, juml_dataset *labels, juml_dataset *folds);
 

@@ -22,7 +22,9 @@ struct juml_context {
     double *weights;      /* size + 1 running totals of the ranks' weights; NULL if they are equal */
     int64_t tile_rows;    /* a multiple of JUML_SEED_BLOCK; tests lower it */
 
-    bool is_searching; /* the same fit may run on fewer ranks, so no default may follow their number */
+    /* In a search, the rows of its last fit; else 0. Defaults follow these, and neither a fold's rows nor a
+     * team's ranks. */
+    int64_t searched_rows;
 
     juml_progress_handler *on_progress;
     void *progress_user;

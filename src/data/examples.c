@@ -66,8 +66,7 @@ typedef struct visit {
     juml_example_function *function;
     void *user;
     int threads;
-    const juml_tile *tile;
-    juml_tile truths;
+    juml_tile tile, truths;
     int64_t next, *starts; /* the examples before the tile, and before each part of it */
     int64_t run, width;    /* the most examples in a run, and the doubles of one */
     double *buffers;
@@ -76,7 +75,7 @@ typedef struct visit {
 static juml_status visit_part(void *user, int thread, int64_t part)
 {
     const visit *self = user;
-    const juml_tile *tile = self->tile;
+    const juml_tile *tile = &self->tile;
     double *values = self->buffers + thread * self->run * self->width,
            *truths = values + self->run * tile->columns;
     double *weights = truths + self->run * self->truths.columns;
@@ -115,10 +114,10 @@ static juml_status visit_rows(visit *self, const juml_examples *examples, int64_
     self->width = scan.tile.columns + self->truths.columns + 1;
     self->run = juml_round_up(juml_divide_up(RUN_VALUES, self->width), LEAST_RUN);
     JUML_TRY(JUML_NEW(self->buffers, self->threads * self->run * self->width));
-    self->tile = &scan.tile;
     scan.next = juml_min(row, scan.end);
     scan.end = juml_min(row + rows, scan.end);
     JUML_EACH_TILE (scan) {
+        self->tile = scan.tile;
         free(self->starts);
         JUML_TRY(juml_count_flags(context,
                                   scan.tile.kept ? juml_row_in(scan.tile.kept, scan.tile.first, 1) : NULL,

@@ -10,6 +10,7 @@
 /* What a fit holds until it ends. */
 typedef struct inputs {
     const juml_model *previous; /* of a warm start */
+    const juml_classes *known;
     juml_dataset *paired, *labels, *classes, *targets;
     juml_dataset *ready;
     juml_dataset *scaled, *scaled_ready;
@@ -52,7 +53,7 @@ static juml_status take_labels(juml_model *model, juml_dataset *samples, juml_da
     JUML_TRY(juml_dataset_pair(samples, labels, &in->paired, &in->labels));
     if (!classifies)
         return juml_dataset_ready(in->labels, &in->targets);
-    const juml_classes *known = in->previous ? in->previous->classes : NULL;
+    const juml_classes *known = in->known;
     JUML_TRY(known ? JUML_OK : warn_of_lost_classes(in->paired, labels));
     JUML_TRY(known ? juml_classes_restore(known->form, known->type, known->values, known->names.count,
                                           &known->names, &model->classes)
@@ -166,7 +167,7 @@ static juml_status replace_model(juml_estimator *estimator, const juml_model *st
                                  juml_dataset *labels)
 {
     const juml_phase previous = juml_context_enter(estimator->context, JUML_PHASE_COMPUTE);
-    inputs in = {.previous = start};
+    inputs in = {.previous = start, .known = start ? start->classes : estimator->classes};
     juml_model *model = NULL;
     const juml_status status =
         juml_context_agree(estimator->context, fit(estimator, samples, labels, &in, &model));

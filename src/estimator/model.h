@@ -70,6 +70,7 @@ struct juml_estimator {
     juml_settings settings; /* for the next fit */
     juml_model *model;      /* NULL until fitted */
     juml_checkpoints checkpoints;
+    const juml_classes *classes; /* borrowed: those that a fit is to have, whichever its rows lack; or NULL */
 };
 
 /* COLLECTIVE. Ends a public call that makes an estimator from a model: agrees on `status`, and then hands out

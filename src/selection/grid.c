@@ -154,6 +154,9 @@ static juml_status propose_point(juml_search *self, int64_t point)
 juml_status juml_grid_optimiser(juml_search *search, void *user)
 {
     (void)user;
+    for (juml_grid_axis *axis = search->axes; axis < search->axes + search->axis_count; axis++)
+        axis->is_whole |= axis->low >= 1 && axis->low == floor(axis->low) &&
+                          axis->high == floor(axis->high); /* such as max_features=2..6 */
     const double points = count_points(search);
     if (points > JUML_MOST_CANDIDATES)
         return juml_fail(JUML_ERROR_ARGUMENT,

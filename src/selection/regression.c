@@ -52,7 +52,8 @@ static juml_status score(errors *self, juml_dataset *truth, juml_dataset *predic
     JUML_TRY(juml_sums_create(truth->context, columns, &self->sums));
     JUML_TRY(juml_examples_visit_all(&self->examples, add_squares, self));
     JUML_TRY(juml_sums_allreduce(self->sums, self->squares));
-    *rmse = *r2 = 0;
+    *rmse = 0;
+    *r2 = self->examples.count > 1 ? 0 : NAN;
     for (int64_t c = 0; c < columns; c++) {
         const double error = sqrt(self->squares[c]) * self->units[c], ratio = error / self->deviations[c];
         *rmse += error / (double)columns;

@@ -81,8 +81,11 @@ static juml_status compare(scoring *self, int metric, double *value)
         return juml_regression_scores(self->truth, self->predicted, metric == RMSE ? value : &other,
                                       metric == R2 ? value : &other, NULL);
     JUML_TRY(juml_confusion_create(self->truth, self->predicted, &self->confusion));
-    if (metric == ACCURACY || metric == KAPPA)
-        *value = (metric == KAPPA ? juml_confusion_kappa : juml_confusion_accuracy)(self->confusion);
+    if (metric == ACCURACY ||
+        metric == KAPPA) /* with one class kappa is 0 / 0, but nothing could be better */
+        *value = (metric == KAPPA && juml_confusion_classes(self->confusion) > 1
+                      ? juml_confusion_kappa
+                      : juml_confusion_accuracy)(self->confusion);
     else
         *value = mean_over_classes(self->confusion, metric == BALANCED_ACCURACY);
     return JUML_OK;

@@ -120,7 +120,7 @@ static juml_status fit_and_measure(const juml_search *self, const juml_folded *d
     JUML_TRY(juml_trial_fit(data, settings, task % data->count, trial));
     JUML_TRY(juml_measure(trial->estimator, trial->test, data->labels, self->metric->name, score));
     if (!isfinite(*score))
-        return juml_fail(JUML_ERROR_DATA, "its %s is not defined, as for a single cluster or class",
+        return juml_fail(JUML_ERROR_DATA, "its %s is not defined, as for a single cluster or row",
                          self->metric->name);
     return JUML_OK;
 }
@@ -237,8 +237,11 @@ static juml_status run_round(progress *self, int64_t tasks, outcome *all, outcom
         results[i] = all[juml_team_leader(&search->teams, comm->size, i)];
         if (results[i].status == JUML_ERROR_MEMORY && search->teams.count > 1)
             results[i] = do_task_quietly(self, &search->data, search->scored + i);
-        if (results[i].status == JUML_ERROR_FILE || results[i].status > JUML_ERROR_MEMORY)
-            return juml_fail((juml_status)results[i].status, "%s", results[i].failure);
+        if (results[i].status == JUML_STOPPED)
+            return juml_fail(JUML_STOPPED, "%s", results[i].failure);
+        if (results[i].status > JUML_ERROR_DATA) /* the machine's fault, which must not choose the winner */
+            return juml_fail((juml_status)results[i].status, "for candidate %" PRId64 ", %s",
+                             (search->scored + i) / search->data.count + 1, results[i].failure);
     }
     return JUML_OK;
 }
@@ -300,7 +303,7 @@ static juml_status score_all(juml_search *self, juml_optimiser *optimiser, void 
     const juml_checkpoints *checkpoints =
         self->estimator->checkpoints.path ? &self->estimator->checkpoints : NULL;
     JUML_TRY(juml_model_create(&searching, model));
-    (*model)->rows = self->data.samples->used_rows;
+    (*model)->rows = self->rows = self->data.samples->used_rows;
     (*model)->features = juml_dataset_columns(self->data.samples);
     juml_work work = {.samples = self->data.samples,
                       .user = &(progress){.search = self, .optimiser = optimiser, .user = user},
@@ -313,30 +316,40 @@ static juml_status score_all(juml_search *self, juml_optimiser *optimiser, void 
     return juml_run_steps(*model, &work);
 }
 
-/* The last fit has a checkpoint of its own beside that of the search, for as long as it runs. */
-static juml_status refit(juml_search *self, juml_dataset *samples, juml_dataset *labels)
+/* The last fit has a checkpoint of its own beside that of the search. If it can have none, it does not stop.
+ */
+static juml_status fit_best(juml_search *self, juml_dataset *samples, juml_dataset *labels)
 {
     juml_estimator *estimator = self->estimator;
+    juml_context *context = estimator->context;
+    char *path = estimator->checkpoints.path, *own = NULL;
+    JUML_TRY(path && juml_algorithm_resumes(estimator->settings.algorithm)
+                 ? juml_format(&own, "%s" JUML_BEST_ENDING, path)
+                 : JUML_OK);
+    const bool was_deferring = context->defers_stops;
+    const int64_t outer_rows = context->searched_rows;
+    estimator->checkpoints.path = own;
+    context->defers_stops |= path != NULL;
+    context->searched_rows = self->rows;
+    const juml_status status = juml_fit(estimator, samples, labels);
+    context->searched_rows = outer_rows;
+    context->defers_stops = was_deferring;
+    context->is_asked_to_stop &= was_deferring;
+    estimator->checkpoints.path = path;
+    free(own);
+    return status;
+}
+
+static juml_status refit(juml_search *self, juml_dataset *samples, juml_dataset *labels)
+{
     const int64_t best = juml_search_best(self);
     if (best < 0)
         return juml_fail(JUML_ERROR_DATA, "every candidate failed; the first: %s",
                          self->count ? self->entrants[0].failure : "there was none");
     for (int i = 0; i < self->axis_count; i++)
-        JUML_TRY(juml_estimator_set(estimator, self->axes[i].parameter->name,
+        JUML_TRY(juml_estimator_set(self->estimator, self->axes[i].parameter->name,
                                     self->entrants[best].values.items[i]));
-    char *path = estimator->checkpoints.path, *own = NULL;
-    JUML_TRY(path && juml_algorithm_resumes(estimator->settings.algorithm)
-                 ? juml_format(&own, "%s.best", path)
-                 : JUML_OK);
-    estimator->checkpoints.path = own;
-    estimator->context->is_searching = true;
-    const juml_status status = juml_fit(estimator, samples, labels);
-    estimator->context->is_searching = false;
-    estimator->checkpoints.path = path;
-    if (own && status == JUML_OK && estimator->context->comm.rank == 0)
-        (void)remove(own);
-    free(own);
-    return status;
+    return fit_best(self, samples, labels);
 }
 
 static juml_status open_data(juml_search *self, juml_dataset *samples, juml_dataset *labels,
@@ -347,14 +360,7 @@ static juml_status open_data(juml_search *self, juml_dataset *samples, juml_data
         return juml_fail(JUML_ERROR_ARGUMENT, "this search has run already");
     if (self->metric->needs_labels && !labels)
         return juml_fail(JUML_ERROR_ARGUMENT, "scoring by %s needs labels", self->metric->name);
-    if (juml_is_supervised(self->estimator->settings.algorithm) || !labels)
-        return juml_folded_open(samples, labels, folds, &self->data);
-    JUML_TRY(juml_folded_open(samples, NULL, folds,
-                              &self->data)); /* a clusterer learns from unlabelled rows too */
-    juml_dataset *labelled = NULL;
-    const juml_status status = juml_dataset_pair(self->data.samples, labels, &labelled, &self->data.labels);
-    juml_dataset_destroy(labelled);
-    return status;
+    return juml_folded_open(self->estimator->settings.algorithm->kind, samples, labels, folds, &self->data);
 }
 
 juml_status juml_search_run(juml_search *search, juml_optimiser *optimiser, void *user, juml_dataset *samples,

@@ -32,6 +32,7 @@ struct juml_search {
 
     juml_entrant *entrants;
     int64_t count, room;
+    int64_t rows;
     int64_t scored; /* tasks, which are each candidate's folds in turn */
     juml_folded data;
     juml_teams teams;

@@ -77,7 +77,7 @@ juml_status juml_teams_form(const juml_folded *data, int64_t tasks, juml_teams *
                                      .phase = JUML_PHASE_IDLE};
     JUML_TRY(juml_comm_split(&whole->comm, juml_team_of(teams, whole->comm.size, whole->comm.rank),
                              &teams->context->comm));
-    teams->data.count = data->count;
+    teams->data = (juml_folded){.count = data->count, .classes = data->classes};
     JUML_TRY(copy_view(data->samples, teams->context, &teams->data.samples));
     JUML_TRY(copy_view(data->labels, teams->context, &teams->data.labels));
     JUML_TRY(copy_view(data->folds, teams->context, &teams->data.folds));
@@ -86,6 +86,7 @@ juml_status juml_teams_form(const juml_folded *data, int64_t tasks, juml_teams *
 
 void juml_teams_end(juml_teams *teams)
 {
+    teams->data.classes = NULL; /* they were borrowed */
     juml_folded_close(&teams->data);
     if (teams->context)
         juml_comm_close(&teams->context->comm);

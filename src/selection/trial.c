@@ -28,11 +28,17 @@ static juml_status make_ready(juml_dataset **dataset)
     return status;
 }
 
-juml_status juml_folded_open(juml_dataset *samples, juml_dataset *labels, juml_dataset *folds,
+juml_status juml_folded_open(juml_kind kind, juml_dataset *samples, juml_dataset *labels, juml_dataset *folds,
                              juml_folded *data)
 {
     *data = (juml_folded){.samples = juml_dataset_retain(samples), .count = 1};
-    JUML_TRY(labels ? pair_up(&data->samples, labels, &data->labels) : JUML_OK);
+    juml_dataset *labelled = juml_dataset_retain(samples); /* a clusterer learns from unlabelled rows too */
+    const juml_status status =
+        labels ? pair_up(kind == JUML_CLUSTERER ? &labelled : &data->samples, labels, &data->labels)
+               : JUML_OK;
+    juml_dataset_destroy(labelled);
+    JUML_TRY(status);
+    JUML_TRY(kind == JUML_CLASSIFIER ? juml_classes_find(data->labels, &data->classes) : JUML_OK);
     JUML_TRY(folds ? pair_up(&data->samples, folds, &data->folds) : JUML_OK);
     JUML_TRY(make_ready(&data->samples));
     if (!folds)
@@ -52,6 +58,7 @@ void juml_folded_close(juml_folded *data)
     juml_dataset_destroy(data->samples);
     juml_dataset_destroy(data->labels);
     juml_dataset_destroy(data->folds);
+    juml_classes_destroy(data->classes);
     *data = (juml_folded){0};
 }
 
@@ -74,12 +81,13 @@ juml_status juml_trial_fit(const juml_folded *data, const juml_settings *setting
     JUML_TRY(juml_estimator_create(context, settings->algorithm->name, &trial->estimator));
     JUML_TRY(juml_settings_assign(&trial->estimator->settings, settings));
     juml_warning_handler *handler = context->on_warning;
-    const bool was_searching = context->is_searching;
+    const int64_t outer_rows = context->searched_rows;
     context->on_warning = NULL;
-    context->is_searching = true;
+    context->searched_rows = data->samples->used_rows;
+    trial->estimator->classes = data->classes;
     const juml_status status = juml_fit(trial->estimator, trial->train, data->labels);
     context->on_warning = handler;
-    context->is_searching = was_searching;
+    context->searched_rows = outer_rows;
     return status;
 }
 
@@ -91,12 +99,10 @@ void juml_trial_end(juml_trial *trial)
     *trial = (juml_trial){0};
 }
 
-/* --- Predicting every fold. A fold may lack a class, so predictions meet as the numbers of all the classes.
- * --- */
+/* --- Predicting every fold. Classes meet as their numbers. --- */
 
 typedef struct crossing {
     juml_folded data;
-    juml_classes *classes;
     juml_trial trial;
     juml_dataset *predicted, *numbers, *joined;
     juml_source *all;
@@ -132,20 +138,18 @@ static juml_status cross(crossing *self, const juml_settings *settings, juml_dat
     if (!juml_is_supervised(settings->algorithm))
         return juml_fail(JUML_ERROR_ARGUMENT, "%s is neither a classifier nor a regressor",
                          settings->algorithm->name);
-    JUML_TRY(settings->algorithm->kind == JUML_CLASSIFIER
-                 ? juml_classes_find(self->data.labels, &self->classes)
-                 : JUML_OK);
+    const juml_classes *classes = self->data.classes;
     for (int64_t fold = 0; fold < self->data.count; fold++) {
         JUML_TRY(juml_trial_fit(&self->data, settings, fold, &self->trial));
         JUML_TRY(juml_predict(self->trial.estimator, self->trial.test, &self->predicted));
-        JUML_TRY(self->classes ? juml_classes_encode(self->classes, self->predicted, &self->numbers)
-                               : juml_dataset_screen(self->predicted, &self->numbers));
+        JUML_TRY(classes ? juml_classes_encode(classes, self->predicted, &self->numbers)
+                         : juml_dataset_screen(self->predicted, &self->numbers));
         JUML_TRY(take_fold(self, self->numbers->source));
         end_fold(self);
     }
     JUML_TRY(juml_results_fill(self->data.samples, self->all));
-    JUML_TRY(juml_dataset_from_source(self->all, self->classes ? &self->joined : result));
-    return self->classes ? juml_classes_decode(self->classes, self->joined, result) : JUML_OK;
+    JUML_TRY(juml_dataset_from_source(self->all, classes ? &self->joined : result));
+    return classes ? juml_classes_decode(classes, self->joined, result) : JUML_OK;
 }
 
 juml_status juml_cross_predict(const juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels,
@@ -158,12 +162,11 @@ juml_status juml_cross_predict(const juml_estimator *estimator, juml_dataset *sa
     juml_status status =
         labels && folds ? juml_require_context(estimator->context, samples) : juml_null_argument(__func__);
     if (status == JUML_OK)
-        status = juml_folded_open(samples, labels, folds, &self.data);
+        status = juml_folded_open(estimator->settings.algorithm->kind, samples, labels, folds, &self.data);
     if (status == JUML_OK)
         status = cross(&self, &estimator->settings, &result);
     end_fold(&self);
     juml_folded_close(&self.data);
-    juml_classes_destroy(self.classes);
     juml_dataset_destroy(self.joined);
     juml_source_release(self.all);
     return juml_dataset_deliver(estimator->context, status, result, predicted);

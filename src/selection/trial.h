@@ -9,10 +9,11 @@
 typedef struct juml_folded {
     juml_dataset *samples, *labels, *folds;
     int64_t count;
+    juml_classes *classes; /* of all folds, so that each fit has them all */
 } juml_folded;
 
 /* The caller closes it, also after a failure. */
-juml_status juml_folded_open(juml_dataset *samples, juml_dataset *labels, juml_dataset *folds,
+juml_status juml_folded_open(juml_kind kind, juml_dataset *samples, juml_dataset *labels, juml_dataset *folds,
                              juml_folded *data);
 void juml_folded_close(juml_folded *data);
 

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import h5py
 import numpy as np
 import pytest
@@ -20,7 +22,7 @@ def weights(path):
 
 
 def layers(flat, widths):
-    shapes = list(zip(widths, widths[1:], strict=False))
+    shapes = list(pairwise(widths))
     parts = np.split(flat, np.cumsum([a * b for a, b in shapes] + widths[1:-1]))
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=False)], parts[len(shapes) :]
 
@@ -197,7 +199,7 @@ def test_networks_of_the_original_juml_predict(juml, widths):
     write("in.h5", x=x)
     random = np.random.default_rng(0)
     with h5py.File("original.h5", "w") as file:
-        for i, (inputs, units) in enumerate(zip(widths, widths[1:], strict=False)):
+        for i, (inputs, units) in enumerate(pairwise(widths)):
             file[f"{i}_layer/weights"] = coef = random.normal(size=(units, inputs)).astype("f4")
             file[f"{i}_layer/bias"] = bias = random.normal(size=(1, units)).astype("f4")
             x = expit(x @ coef.T + bias)

@@ -61,6 +61,7 @@ def test_bands_and_masks_are_those_of_rasterio(juml, name, dtype, options):
 def test_alpha_is_a_mask_and_text_grids_are_rasters(juml):
     write_raster("in.png", np.arange(120, dtype="u1").reshape(4, 5, 6) % 7, driver="PNG")
     assert_same(as_read(juml, "in.png"), by_row(list(oracle("in.png", [1, 2, 3]))))
+    assert "band 4 of in.png" in juml("info", "in.png").stderr
     write_raster("in.asc", np.arange(30, dtype="i4").reshape(1, 5, 6), driver="AAIGrid", nodata=7)
     assert_same(as_read(juml, "in.asc"), oracle("in.asc", 1))
 

@@ -91,8 +91,9 @@ def test_a_search_survives_failures_and_stops_on_any_ranks(juml):
     for ranks in 3, 2:
         assert juml(*search, *saving, 0, ranks=ranks, check=False).returncode == 3
     assert os.path.exists("search.ckpt.best")
-    assert table(juml(*search, *saving, 100, ranks=2)) == table(whole)
-    assert sorted(os.listdir()) == ["data", "in.h5"]
+    assert juml(*search, *saving, 0, check=False).returncode == 3
+    assert table(juml(*search, *saving, 0, "--report", "r.html", ranks=2)) == table(whole)
+    assert sorted(os.listdir()) == ["data", "in.h5", "r.html"]
 
 
 def test_a_random_search_draws_from_lists_and_ranges(juml):
@@ -161,6 +162,23 @@ def test_blocks_do_not_flatter_a_map(juml):
     in_blocks = juml(*search, "--block-size", 8, ranks=3)
     assert in_blocks.json["best_score"] < 0.5
     assert table(juml(*search, "--block-size", 8, "--groups", "in.h5:x"))[0] == table(in_blocks)[0]
+
+
+def test_folds_that_lack_classes_are_scored(juml):
+    """The last group is all of one class, and the first has the only rows of another."""
+    y = np.array([3, 0, 1, 2] + [0, 1, 2] * 4 + [2] * 4)
+    write("in.h5", x=y, y=y, group=[0] * 4 + [1] * 6 + [2] * 6 + [3] * 4)
+    search = "search", "tree", *DATA, "--groups", "group", "--folds", 4, "--scoring", "kappa", "--json"
+    found = juml(*search, "--grid", "class_weight=(1,1,1,5),balanced", "--grid", "max_features=1..2").json
+    for row in found["results"]:
+        assert sorted(row["scores"]) == pytest.approx([2 / 3, 1, 1, 1])
+
+
+def test_a_lack_of_memory_does_not_choose_the_winner(juml):
+    x, y = blobs(5, rows=3000)
+    write("in.h5", x=x, y=y)
+    search = "search", "forest", *DATA, "--folds", 2, "--grid", "max_depth=1,none", "--n-estimators", 200
+    refused(juml, *search, "--memory", "2M", says=["for candidate 2", "the model would take"])
 
 
 def test_mistakes_are_named(juml):

@@ -77,7 +77,7 @@ def test_a_forest_scores_as_that_of_scikit_learn(juml, regresses):
 
 
 def test_many_rows_are_binned_without_losing_rare_values_or_digits(juml):
-    """Three rows in 90,000 have a value that a sample is likely to miss. Float32 would merge all the times."""
+    """A sample is likely to miss the value that only three rows have. Float32 would merge all the times."""
     random = np.random.default_rng(0)
     x = np.column_stack(
         [1.7e9 + random.integers(20, size=90_000) / 64, np.zeros(90_000), random.normal(size=90_000)]
@@ -91,6 +91,16 @@ def test_many_rows_are_binned_without_losing_rare_values_or_digits(juml):
     assert set(read("tree.h5", "threshold")) == {0, 0.125, 1.7e9 + 6.5 / 64}
     assert juml(*fit, "--memory", "2500K").json["digest"] == found["digest"]
     refused(juml, *fit, "--memory", "1M", says=["trees cannot stream", "--memory 2M"])
+
+
+def test_a_rare_class_in_a_tail_is_found_beside_an_outlier(juml):
+    x = np.append(np.random.default_rng(0).normal(size=40_000), -9999)
+    write("in.h5", x=x, y=x > 3)
+    search = juml("search", "tree", *DATA, "--scoring", "kappa", "--model", "tree.h5", "--json").json
+    assert 0.8 < search["best_score"]
+    assert juml("score", "tree.h5", *DATA, "--json").json["kappa"] == pytest.approx(
+        search["best_score"], abs=0.1
+    )
 
 
 def test_on_statlog_the_forest_and_the_tree_reach_their_marks(juml):

@@ -138,8 +138,7 @@ JUML_TEST_ALL_F(scope, the_table_is_the_same_with_teams_and_without)
     assert_true(together.scores[0] != together.scores[2]);
 }
 
-/* A fault inside a team's fit is mended by doing it again on all ranks. On one rank it is that candidate's
- * failure. */
+/* A fault inside a team's fit is mended by doing it again on all ranks. */
 JUML_TEST_F(scope, no_failed_allocation_hangs_a_search)
 {
     if (juml_context_ranks(context) > 3)

@@ -20,8 +20,8 @@ enum { UNWEIGHTED, BALANCED };
      "The most leaves of a tree; the best splits are kept"}, \
     {"min_impurity_decrease", JUML_PARAMETER_REAL, NULL, "0", 0, INFINITY, \
      "The least that a split must gain, times its share of the rows"}, \
-    {"max_features", JUML_PARAMETER_REAL, "all|sqrt|log2|none", usual_features, 1e-9, INFINITY, \
-     "The features that a node tries: a count, or a share below 1; none is all"}, \
+    {"max_features", JUML_PARAMETER_REAL, "all|sqrt|log2|none|1.0", usual_features, 1e-9, INFINITY, \
+     "The features that a node tries: a count, or a share; none and 1.0 are all"}, \
     {"max_bins", JUML_PARAMETER_INT, "auto", "auto", 2, 1 << 16, \
      "The most bins of a feature; auto is one for each value up to 32768 rows, and else 256"}, \
     {"random_state", JUML_PARAMETER_INT, NULL, "0", 0, INFINITY, "The seed of the rows and features drawn"}
@@ -84,19 +84,15 @@ static juml_trees trees_of(const juml_model *model)
 
 /* --- The fit --- */
 
-static juml_status count_features(const juml_model *model, int64_t *count)
+static int64_t count_features(const juml_model *model)
 {
     const juml_value *wanted = juml_model_find_parameter(model, "max_features");
     double chosen = (double)juml_model_features(model);
-    if (wanted->word == JUML_NO_WORD && wanted->real > 1 && wanted->real != floor(wanted->real))
-        return juml_fail(JUML_ERROR_ARGUMENT,
-                         "max_features is a whole number, or a share below 1, and not %g", wanted->real);
     if (wanted->word == JUML_NO_WORD)
         chosen = wanted->real < 1 ? wanted->real * chosen : fmin(wanted->real, chosen);
     else if (wanted->word == SQRT || wanted->word == LOG2)
         chosen = wanted->word == SQRT ? sqrt(chosen) : ilogb(chosen);
-    *count = (int64_t)fmax(chosen, 1);
-    return JUML_OK;
+    return (int64_t)fmax(chosen, 1);
 }
 
 static juml_status weigh_classes(forest *self, const juml_fitting *fit)
@@ -114,9 +110,13 @@ static juml_status weigh_classes(forest *self, const juml_fitting *fit)
     if (given->word == BALANCED)
         JUML_TRY(juml_gaussian_fit(fit->classes, fit->classes, classes, weights, weights + classes,
                                    weights + 2 * classes));
+    double present = 0;
     for (int64_t c = 0; c < classes; c++)
-        weights[c] =
-            given->word == BALANCED ? (double)fit->rows / ((double)classes * weights[c]) : given->numbers[c];
+        present += weights[c] > 0;
+    for (int64_t c = 0; c < classes; c++)
+        weights[c] = given->word != BALANCED ? given->numbers[c]
+                     : weights[c] > 0        ? (double)fit->rows / (present * weights[c])
+                                             : 0;
     return JUML_OK;
 }
 
@@ -129,20 +129,20 @@ static juml_status begin(juml_fitting *fit)
     JUML_TRY(weigh_classes(self, fit));
     const juml_criterion of_classes =
         juml_model_find_parameter(model, "criterion")->word == 0 ? JUML_GINI : JUML_ENTROPY;
-    juml_grove_plan plan = {.size = sizeof plan,
-                            .criterion = fit->classes ? of_classes : JUML_SQUARED_ERROR,
-                            .classes = juml_model_classes(model),
-                            .class_weights = self->class_weights,
-                            .max_depth = integer(model, "max_depth"),
-                            .min_samples_split = integer(model, "min_samples_split"),
-                            .min_samples_leaf = integer(model, "min_samples_leaf"),
-                            .max_leaf_nodes = integer(model, "max_leaf_nodes"),
-                            .max_bins = integer(model, "max_bins"),
-                            .min_impurity_decrease =
-                                juml_model_find_parameter(model, "min_impurity_decrease")->real,
-                            .bootstraps = integer(model, "bootstrap"),
-                            .seed = (uint64_t)integer(model, "random_state")};
-    JUML_TRY(count_features(model, &plan.max_features));
+    const juml_grove_plan plan = {.size = sizeof plan,
+                                  .criterion = fit->classes ? of_classes : JUML_SQUARED_ERROR,
+                                  .classes = juml_model_classes(model),
+                                  .class_weights = self->class_weights,
+                                  .max_depth = integer(model, "max_depth"),
+                                  .min_samples_split = integer(model, "min_samples_split"),
+                                  .min_samples_leaf = integer(model, "min_samples_leaf"),
+                                  .max_leaf_nodes = integer(model, "max_leaf_nodes"),
+                                  .max_features = count_features(model),
+                                  .max_bins = integer(model, "max_bins"),
+                                  .min_impurity_decrease =
+                                      juml_model_find_parameter(model, "min_impurity_decrease")->real,
+                                  .bootstraps = integer(model, "bootstrap"),
+                                  .seed = (uint64_t)integer(model, "random_state")};
     return juml_grove_create(fit->samples, fit->classes ? fit->classes : fit->targets, &plan, &self->grove);
 }
 
@@ -150,9 +150,11 @@ static juml_status append(const juml_fitting *fit, const juml_trees *grown)
 {
     const juml_trees old = trees_of(fit->model);
     const int64_t nodes = old.nodes + grown->nodes, leaves = old.leaves + grown->leaves;
-    JUML_TRY(
-        juml_context_afford_whole(fit->context, (double)(3 * nodes + leaves * old.outputs) * sizeof(double),
-                                  "without a --max-depth or a higher --min-samples-leaf, the trees so far"));
+    const double to_come = 1.05 * (double)(count_trees(fit->model) - old.count - grown->count) /
+                           (double)(old.count + grown->count);
+    JUML_TRY(juml_context_afford_whole(
+        fit->context, (double)(3 * nodes + leaves * old.outputs) * sizeof(double) * (1 + to_come),
+        "without a lower --max-depth or a higher --min-samples-leaf, the model"));
     for (int state = ROOTS; state <= VALUE; state++)
         JUML_TRY(juml_model_resize(fit->model, state,
                                    state == ROOTS   ? old.count + grown->count

@@ -4,11 +4,15 @@
 #include "base/shuffle.h"
 #include "comm/route.h"
 
+#include <inttypes.h>
+
 enum {
     MOST_SHARDS = 1 << 16,
     ROUND_BYTES = 1 << 20,
     AHEAD = 8,
-    BYTES_PER_SHARD = 256 << 20,
+    MOST_SHARD_BYTES = 256 << 20,
+    LEAST_SHARD_BYTES = 8 << 20,
+    LEAST_SHARD_BATCH = 64,
     PURPOSE_OF_DEAL = 0x6465616c
 };
 
@@ -128,21 +132,42 @@ static juml_status deal(dealing *self, const juml_examples *examples)
     return JUML_OK;
 }
 
-static juml_status make_room(const juml_examples *examples, const juml_network *network, int64_t wanted,
-                             juml_shards *shards)
+/* A search may give a fit any ranks, so there the data decides: enough shards to keep each one's rows within
+ * reason, and more for large data while each still has a fair part of a batch. */
+static int64_t usual_shards(const juml_context *context, const juml_training_plan *plan, int64_t card_size)
+{
+    const int64_t bytes = context->searched_rows * card_size;
+    if (bytes == 0)
+        return context->comm.size;
+    return juml_max(juml_divide_up(bytes, MOST_SHARD_BYTES),
+                    juml_min(bytes / LEAST_SHARD_BYTES, plan->batch_size / LEAST_SHARD_BATCH));
+}
+
+static juml_status afford(const juml_context *context, const juml_shards *shards, int64_t bytes)
+{
+    if (bytes > context->memory && shards->own == 1 &&
+        (shards->count < context->comm.size || context->searched_rows))
+        return juml_fail(JUML_ERROR_MEMORY,
+                         "one shard of the rows to train on would take %s, and a rank's memory limit is %s; "
+                         "use --shards %" PRId64 " or more, and as many ranks",
+                         juml_spell_bytes((double)bytes).text, juml_spell_bytes((double)context->memory).text,
+                         juml_divide_up(bytes * shards->count, context->memory));
+    return juml_context_afford(context, (double)bytes, "a network cannot stream, and the rows to train on");
+}
+
+static juml_status make_room(const juml_examples *examples, const juml_network *network,
+                             const juml_training_plan *plan, juml_shards *shards)
 {
     juml_context *context = examples->samples->context;
     shards->truth_size = 1 + juml_dataset_columns(examples->truths);
     shards->value_bytes = network->widths[0] * (int64_t)juml_type_size(network->precision);
     shards->card_size =
         shards->truth_size * (int64_t)sizeof(double) + juml_round_up(shards->value_bytes, sizeof(double));
-    const int64_t usual = context->is_searching
-                              ? juml_divide_up(examples->count * shards->card_size, BYTES_PER_SHARD)
-                              : context->comm.size;
+    const int64_t wanted = plan->shards, usual = usual_shards(context, plan, shards->card_size);
     if (wanted < 0 || wanted > MOST_SHARDS)
         return juml_fail(JUML_ERROR_ARGUMENT, "there can be at most %d shards", MOST_SHARDS);
     shards->count = wanted ? wanted : juml_min(usual, MOST_SHARDS);
-    if (shards->count < context->comm.size && !context->is_searching)
+    if (shards->count < context->comm.size && !context->searched_rows)
         juml_warn(context, "shards is %d, so %d of the %d ranks have nothing to train on", (int)shards->count,
                   context->comm.size - (int)shards->count, context->comm.size);
     JUML_TRY(JUML_NEW(shards->holders, context->comm.size + 1));
@@ -151,17 +176,14 @@ static juml_status make_room(const juml_examples *examples, const juml_network *
     shards->own = shards->holders[context->comm.rank + 1] - shards->first;
     shards->depth = juml_divide_up(examples->count, shards->count);
     const int64_t bytes = shards->own * shards->depth * shards->card_size;
-    JUML_TRY(juml_context_afford(context, (double)bytes,
-                                 shards->count < context->comm.size
-                                     ? "with fewer shards than ranks, the rows to train on"
-                                     : "a network cannot stream, and the rows to train on"));
+    JUML_TRY(afford(context, shards, bytes));
     return JUML_NEW(shards->cards, bytes);
 }
 
 juml_status juml_shards_deal(const juml_examples *examples, const juml_network *network,
                              const juml_training_plan *plan, juml_shards *shards)
 {
-    JUML_TRY(make_room(examples, network, plan->shards, shards));
+    JUML_TRY(make_room(examples, network, plan, shards));
     dealing self = {.shards = shards,
                     .network = network,
                     .comm = &examples->samples->context->comm,

@@ -262,8 +262,10 @@ static juml_status average(juml_training *self)
 static double power(double base, int64_t exponent)
 {
     double result = 1;
-    for (; exponent > 0; exponent /= 2, base *= base)
+    for (; exponent > 0; exponent /= 2) {
         result *= exponent % 2 ? base : 1;
+        base *= base;
+    }
     return result;
 }
 

@@ -85,12 +85,28 @@ static int64_t cut_by_count(const juml_keyed *values, int64_t count, int64_t row
     return made;
 }
 
+/* Ever finer cuts towards both ends, where rare classes tend to lie. */
+static int64_t cut_tails(const juml_keyed *values, int64_t count, int64_t rows, int64_t each, double *edges)
+{
+    int64_t made = 0;
+    for (; made < 2 * each && (rows = rows * 7 / 10) > 0; made += 2) {
+        int64_t low = 0, high = count - 1;
+        for (int64_t below = values[low].index; below < rows;)
+            below += values[++low].index;
+        for (int64_t above = 0; above < rows && high > 0;)
+            above += values[high--].index;
+        edges[made] = value_of(values[low].key);
+        edges[made + 1] = value_of(values[high].key);
+    }
+    return made;
+}
+
 static int by_value(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Even steps over the whole range catch the tails, and rare values that the sample missed. */
+/* Even steps over the whole range catch rare values that the sample missed. */
 static int64_t add_even_steps(juml_extremes range, int64_t count, int64_t most, double *edges)
 {
     for (int64_t i = count; i < most; i++) {
@@ -115,10 +131,12 @@ static int64_t cut(const binning *self, const juml_keyed *values, int64_t count,
                      range.least == floor(range.least);
     for (int64_t i = 0; i < count && are_whole; i++)
         are_whole = value_of(values[i].key) == floor(value_of(values[i].key));
-    if (!are_whole)
-        return add_even_steps(
-            range, cut_by_count(values, count, self->size, count <= most ? most : most - most / 8, edges),
-            most, edges);
+    if (!are_whole) {
+        const int64_t spare = count <= most ? 0 : most / 8;
+        int64_t made = cut_by_count(values, count, self->size, most - spare, edges);
+        made += cut_tails(values, count, self->size / made, spare * 7 / 16, edges + made);
+        return add_even_steps(range, made, most, edges);
+    }
     const int64_t steps = (int64_t)(range.greatest - range.least) + 1;
     for (int64_t i = 0; i < steps; i++)
         edges[i] = range.least + (double)i;
@@ -315,8 +333,9 @@ static juml_status make_records(binning *self)
     juml_grove *grove = self->grove;
     juml_context *context = grove->context;
     juml_bins *bins = &grove->bins;
-    const bool is_small = grove->count <= EXACT_ROWS && grove->count * grove->features <= EXACT_VALUES &&
-                          grove->count * grove->form.channels <= EXACT_CELLS;
+    const int64_t rows = juml_max(grove->count, context->searched_rows);
+    const bool is_small = rows <= EXACT_ROWS && rows * grove->features <= EXACT_VALUES &&
+                          rows * grove->form.channels <= EXACT_CELLS;
     bins->stride = juml_min(grove->plan.max_bins ? grove->plan.max_bins
                             : is_small           ? grove->count
                                                  : USUAL_BINS,

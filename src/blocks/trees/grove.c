@@ -45,6 +45,10 @@ static juml_status hire_workers(juml_grove *self)
     self->few = juml_min(juml_max(fair, SMALLEST_FEW), context->tile_rows);
     self->batch =
         juml_max(TREES_PER_THREAD * self->all_threads * self->few / juml_max(self->count, self->few), 1);
+    const double leaves = fmin((double)self->count, exp2((double)self->plan.max_depth));
+    self->batch = (int64_t)fmax(
+        fmin((double)self->batch, (double)context->memory / 2 / (leaves * juml_bytes_per_leaf(self))), 1);
+    JUML_TRY(juml_comm_allreduce(&context->comm, &self->batch, 1, MPI_INT64_T, MPI_MIN));
     const int64_t histograms = context->threads + (self->count > self->few ? 2 * self->plan.max_features : 0);
     JUML_TRY(juml_context_afford_whole(
         context, (double)histograms * (double)juml_histogram_size(self) * sizeof(int64_t), "the histograms"));

@@ -30,6 +30,7 @@ typedef struct juml_bud {
     int64_t place;        /* of its joint, or in a twig of the knot whose right child it is */
     double low, high;     /* of the targets */
     double tree_weight;
+    int shelf; /* in a twig, where its histograms wait; or 0 */
 } juml_bud;
 
 /* A grown node. Knots lie in preorder, and so do the values of the leaves among them. */
@@ -67,6 +68,8 @@ typedef struct juml_worker {
     char *records;
     juml_member *members; /* two halves, between which a node's members move as it splits */
     int64_t *cells, *totals, *left;
+    int64_t *shelves;
+    unsigned full_shelves;
     uint64_t *marks;
     int32_t *features;
     juml_bud *stack;
@@ -126,6 +129,12 @@ static inline int juml_times_taken(uint64_t tree_key, int64_t example)
 static inline int64_t juml_histogram_size(const juml_grove *grove)
 {
     return (int64_t)grove->form.bins * grove->form.channels;
+}
+
+/* On its way to the model, a tree is held about four times. */
+static inline double juml_bytes_per_leaf(const juml_grove *grove)
+{
+    return 4 * (double)(2 * sizeof(juml_knot) + (size_t)grove->outputs * sizeof(double));
 }
 
 /* COLLECTIVE, all of them. */

@@ -218,12 +218,8 @@ static juml_status judge_bud(void *user, int thread, int64_t task)
     juml_worker *worker = &grove->workers[thread];
     const juml_bud *bud = &self->buds[self->first + task];
     const juml_census *census = &self->censuses[task];
-    const int64_t *cells = self->cells + census->cells, size = juml_histogram_size(grove),
-                  channels = grove->form.channels;
-    memset(worker->totals, 0, (size_t)channels * sizeof *worker->totals);
-    for (int64_t i = 0; i < size; i++)
-        worker->totals[i % channels] += cells[i];
-
+    const int64_t *cells = self->cells + census->cells, size = juml_histogram_size(grove);
+    juml_sum_histogram(grove, cells, worker->totals);
     juml_sweep sweep = juml_sweep_begin(grove, worker->totals, worker->left);
     const bool may_split = juml_bud_may_split(grove, bud) && !juml_is_pure(grove, worker->totals);
     for (int64_t j = 0; j < census->features && may_split; j++)

@@ -73,6 +73,14 @@ INLINE int64_t weight_of(const juml_grove *grove, const int64_t *channels)
     return weight;
 }
 
+void juml_sum_histogram(const juml_grove *grove, const int64_t *cells, int64_t *totals)
+{
+    memset(totals, 0, (size_t)grove->form.channels * sizeof *totals);
+    for (int32_t bin = 0; bin < grove->form.bins; bin++)
+        for (int32_t c = 0; c < grove->form.channels; c++)
+            totals[c] += *cells++;
+}
+
 bool juml_is_pure(const juml_grove *grove, const int64_t *totals)
 {
     int64_t present = 0;

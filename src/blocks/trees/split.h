@@ -21,6 +21,7 @@ void juml_bud_survey(const juml_record_form *form, const char *records, const ju
                      int64_t count, juml_bud *bud);
 
 /* `totals` are a node's channels, summed over all bins. */
+void juml_sum_histogram(const juml_grove *grove, const int64_t *cells, int64_t *totals);
 bool juml_is_pure(const juml_grove *grove, const int64_t *totals);
 juml_knot juml_make_leaf(const juml_grove *grove, const juml_bud *bud, const int64_t *totals, double *values);
 

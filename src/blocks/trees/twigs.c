@@ -4,12 +4,29 @@
 #include "backend/cpu/cpu.h"
 #include "base/memory.h"
 
-enum { CACHED_CELLS = 1 << 15, MARK_WORDS = 16 + 1024, LINE_WORDS = 8 };
+enum {
+    CACHED_CELLS = 1 << 15,
+    MARK_WORDS = 16 + 1024,
+    LINE_WORDS = 8,
+    SMALL_TWIG = 16 << 20,
+    SHELVES = 8,
+    SHELF_CELLS = 1 << 17
+};
 
 /* The features whose histograms are made in one pass. */
 static int64_t count_abreast(const juml_grove *grove)
 {
     return juml_max(juml_min(CACHED_CELLS / juml_histogram_size(grove), grove->plan.max_features), 1);
+}
+
+/* Where every node tries all features, the histograms of a larger child are its parent's less its sibling's.
+ * They wait on shelves of this size. A regressor has none, since each of its nodes has another scale. */
+static int64_t shelf_size(const juml_grove *grove)
+{
+    const int64_t size = grove->features * juml_histogram_size(grove);
+    return grove->plan.classes > 0 && grove->plan.max_features == grove->features && size <= SHELF_CELLS
+               ? size
+               : 0;
 }
 
 /* The small arrays share a block, so that none shares a cache line with another thread's. */
@@ -22,6 +39,7 @@ juml_status juml_worker_create(const juml_grove *grove, juml_worker *worker)
     JUML_TRY(JUML_NEW(worker->members, 2 * most));
     JUML_TRY(
         JUML_NEW(worker->cells, cells + MARK_WORDS + 2 * channels + grove->plan.max_features + LINE_WORDS));
+    JUML_TRY(JUML_NEW(worker->shelves, SHELVES * shelf_size(grove)));
     worker->marks = (uint64_t *)worker->cells + cells;
     worker->totals = worker->cells + cells + MARK_WORDS;
     worker->left = worker->totals + channels;
@@ -34,6 +52,7 @@ void juml_worker_free(juml_worker *worker)
     free(worker->records);
     free(worker->members);
     free(worker->cells);
+    free(worker->shelves);
     free(worker->stack);
     free(worker->sapling.knots);
     free(worker->sapling.values);
@@ -51,6 +70,55 @@ juml_status juml_sapling_reserve(juml_sapling *sapling, int64_t more_knots, int6
     return juml_reserve(&sapling->values, &sapling->value_room,
                         juml_max((sapling->leaf_count + more_leaves) * outputs, 1024),
                         sizeof *sapling->values);
+}
+
+/* --- Shelves, numbered from 1 --- */
+
+static bool is_dense(const juml_grove *grove, const juml_bud *bud)
+{
+    return 2 * bud->count >= grove->form.bins;
+}
+
+static int64_t *shelf_of(const juml_grove *grove, const juml_worker *worker, const juml_bud *bud)
+{
+    return worker->shelves + (bud->shelf - 1) * shelf_size(grove);
+}
+
+/* Makes a bud's histograms, in the order of the features, if a shelf is free. */
+static void fill_shelf(const juml_grove *grove, juml_worker *worker, juml_bud *bud)
+{
+    const int free_shelf = __builtin_ctz(~worker->full_shelves);
+    if (shelf_size(grove) == 0 || free_shelf >= SHELVES)
+        return;
+    worker->full_shelves |= 1U << free_shelf;
+    bud->shelf = free_shelf + 1;
+    for (int32_t feature = 0; feature < grove->features; feature++)
+        worker->features[feature] = feature;
+    const juml_census census = {.first = bud->first, .count = bud->count, .features = grove->features};
+    juml_add_census(&grove->form, worker->records, worker->members, worker->features, &census,
+                    memset(shelf_of(grove, worker, bud), 0, (size_t)shelf_size(grove) * sizeof(int64_t)));
+}
+
+static void clear_shelf(juml_worker *worker, juml_bud *bud)
+{
+    worker->full_shelves &= ~(1U << bud->shelf >> 1);
+    bud->shelf = 0;
+}
+
+static void hand_down_shelf(const juml_grove *grove, juml_worker *worker, juml_bud *parent, juml_bud *smaller,
+                            juml_bud *larger)
+{
+    if (parent->shelf && larger->count >= 2 * (int64_t)grove->form.bins && juml_bud_may_split(grove, larger))
+        fill_shelf(grove, worker, smaller);
+    if (!smaller->shelf) {
+        clear_shelf(worker, parent);
+        return;
+    }
+    larger->shelf = parent->shelf;
+    int64_t *restrict rest = shelf_of(grove, worker, larger);
+    const int64_t *taken = shelf_of(grove, worker, smaller);
+    for (int64_t i = 0, size = shelf_size(grove); i < size; i++)
+        rest[i] -= taken[i];
 }
 
 /* --- One node --- */
@@ -74,13 +142,17 @@ static void sum_members(const juml_grove *grove, const juml_worker *worker, cons
         totals[form.channels - 1] = census->count;
 }
 
-static void sweep_features(juml_sweep *sweep, const juml_worker *worker, juml_census census, int64_t count)
+static void sweep_features(juml_sweep *sweep, const juml_worker *worker, const juml_bud *bud, int64_t count)
 {
     const juml_grove *grove = sweep->grove;
     const int64_t size = juml_histogram_size(grove);
-    if (2 * census.count < grove->form.bins) {
-        for (int64_t j = 0; j < count; j++)
-            juml_sweep_members(sweep, worker->features[j], worker, &census);
+    juml_census census = juml_bud_census(grove, bud);
+    if (bud->shelf || !is_dense(grove, bud)) {
+        for (const int32_t *feature = worker->features; feature < worker->features + count; feature++)
+            if (bud->shelf)
+                juml_sweep_histogram(sweep, *feature, shelf_of(grove, worker, bud) + *feature * size);
+            else
+                juml_sweep_members(sweep, *feature, worker, &census);
         return;
     }
     for (; census.first_feature < count; census.first_feature += census.features) {
@@ -94,18 +166,23 @@ static void sweep_features(juml_sweep *sweep, const juml_worker *worker, juml_ce
 }
 
 /* Leaves the node's totals with the worker. */
-static juml_sweep search(const juml_grove *grove, const juml_worker *worker, juml_bud *bud)
+static juml_sweep search(const juml_grove *grove, juml_worker *worker, juml_bud *bud)
 {
     juml_bud_survey(&grove->form, worker->records, worker->members + bud->first, bud->count, bud);
     const juml_census census = juml_bud_census(grove, bud);
-    sum_members(grove, worker, &census);
+    if (bud->shelf)
+        juml_sum_histogram(grove, shelf_of(grove, worker, bud), worker->totals);
+    else
+        sum_members(grove, worker, &census);
     juml_sweep sweep = juml_sweep_begin(grove, worker->totals, worker->left);
     if (!juml_bud_may_split(grove, bud) || juml_is_pure(grove, worker->totals))
         return sweep;
+    if (!bud->shelf && is_dense(grove, bud))
+        fill_shelf(grove, worker, bud);
     for (int64_t count = 0;
          sweep.feature == JUML_LEAF && (count = juml_bud_features(grove, bud, worker->features));
          bud->round++)
-        sweep_features(&sweep, worker, census, count);
+        sweep_features(&sweep, worker, bud, count);
     return sweep;
 }
 
@@ -163,8 +240,14 @@ juml_status juml_grow_twig(const juml_grove *grove, juml_worker *worker, juml_bu
     const int64_t joint = bud.place, half = bud.rows;
     bud.first = 0;
     bud.count = bud.rows;
+    worker->full_shelves = 0;
     for (int64_t waiting = 0;;) {
         JUML_TRY(juml_sapling_reserve(sapling, 1, 1, grove->outputs));
+        if ((double)sapling->leaf_count * juml_bytes_per_leaf(grove) >
+            fmax((double)grove->context->memory, SMALL_TWIG))
+            return juml_context_afford_whole(
+                grove->context, (double)half * juml_bytes_per_leaf(grove),
+                "without a lower --max-depth or a higher --min-samples-leaf, growing a tree");
         const juml_sweep sweep = search(grove, worker, &bud);
         if (sweep.feature != JUML_LEAF &&
             juml_sweep_end(&sweep, &bud, &sapling->knots[sapling->knot_count])) {
@@ -172,12 +255,17 @@ juml_status juml_grow_twig(const juml_grove *grove, juml_worker *worker, juml_bu
             const int64_t left = divide(grove->form, worker->records, &sweep, worker->members + bud.first,
                                         bud.count, worker->members + to);
             JUML_TRY(juml_reserve(&worker->stack, &worker->stack_room, waiting + 32, sizeof *worker->stack));
-            worker->stack[waiting] = juml_bud_child(&bud, 1, to + left, bud.count - left);
-            worker->stack[waiting++].place = sapling->knot_count++;
-            bud = juml_bud_child(&bud, 0, to, left);
+            juml_bud children[] = {juml_bud_child(&bud, 0, to, left),
+                                   juml_bud_child(&bud, 1, to + left, bud.count - left)};
+            const bool is_left_larger = left > bud.count - left;
+            hand_down_shelf(grove, worker, &bud, &children[is_left_larger], &children[!is_left_larger]);
+            children[1].place = sapling->knot_count++;
+            worker->stack[waiting++] = children[1];
+            bud = children[0];
             continue;
         }
         add_leaf(grove, sapling, &bud, worker->totals);
+        clear_shelf(worker, &bud);
         if (waiting == 0)
             return post(grove, worker, joint);
         bud = worker->stack[--waiting];

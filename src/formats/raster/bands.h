@@ -13,6 +13,7 @@ typedef struct juml_bands {
     int count;
     int *numbers;     /* from 1 */
     juml_type stored; /* holds the values of all */
+    int alpha;        /* the band that was left out for being one; or 0 */
     bool has_masks;   /* what is missing is more than one nodata value can say */
 } juml_bands;
 

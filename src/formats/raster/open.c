@@ -165,10 +165,14 @@ static juml_status take_usual(GDALDatasetH raster, const char *path, const juml_
         if (number > 0)
             self->numbers[number - 1] = -1;
     }
-    for (int number = 1; number <= count; number++)
-        if (self->numbers[number - 1] == 0 && !(has_alpha && juml_gdal.GDALGetRasterColorInterpretation(
-                                                                 band_at(raster, number)) == GCI_AlphaBand))
+    for (int number = 1; number <= count; number++) {
+        if (self->numbers[number - 1] != 0)
+            continue;
+        if (has_alpha && juml_gdal.GDALGetRasterColorInterpretation(band_at(raster, number)) == GCI_AlphaBand)
+            self->alpha = number;
+        else
             self->numbers[self->count++] = number;
+    }
     return self->count > 0 ? JUML_OK : juml_fail(JUML_ERROR_FILE, "%s has no other band", path);
 }
 
@@ -273,9 +277,16 @@ static juml_status find_frame(GDALDatasetH raster, juml_source *source)
     return crs && *crs ? juml_format(&frame->crs, "%s", crs) : JUML_OK;
 }
 
-static void warn_of_scale(GDALDatasetH raster, const juml_source *source)
+/* GDAL calls the last of four 8-bit bands alpha unless it is told otherwise, even if that is the near
+ * infrared. */
+static void warn_of_surprises(GDALDatasetH raster, const juml_source *source)
 {
     const juml_bands *self = source->state;
+    if (self->alpha)
+        juml_warn(source->context,
+                  "band %d of %s is marked as alpha, so it is a mask and no feature; if it is data, name the "
+                  "bands, as in :1,2,3,4",
+                  self->alpha, source->name);
     for (int c = 0; c < self->count; c++) {
         const double scale = juml_gdal.GDALGetRasterScale(band_at(raster, self->numbers[c]), NULL);
         const double offset = juml_gdal.GDALGetRasterOffset(band_at(raster, self->numbers[c]), NULL);
@@ -341,7 +352,7 @@ static juml_status describe(GDALDatasetH raster, const char *path, juml_source *
                                  .cell_size = juml_source_row_size(source)};
     JUML_TRY(juml_layout_afford(&self->layout, pixel_in_block(raster, self), source));
     JUML_TRY(find_other_files(raster, self->stamp.path, &source->other_files));
-    warn_of_scale(raster, source);
+    warn_of_surprises(raster, source);
     return find_frame(raster, source);
 }
 

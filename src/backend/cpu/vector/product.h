@@ -122,7 +122,7 @@ static void NAMED(multiply)(char *arena, const juml_product *job, void *scratch)
             s.b += s.depth * s.b_step;
             s.adds = true;
         }
-        finish_panel(arena, job, column, lanes, sizeof(REAL) == sizeof(double));
+        finish_panel(arena, job, column, lanes, sizeof(REAL) > 4);
     }
 }
 
