@@ -178,7 +178,7 @@ def test_a_lack_of_memory_does_not_choose_the_winner(juml):
     x, y = blobs(5, rows=3000)
     write("in.h5", x=x, y=y)
     search = "search", "forest", *DATA, "--folds", 2, "--grid", "max_depth=1,none", "--n-estimators", 200
-    refused(juml, *search, "--memory", "2M", says=["for candidate 2", "the model would take"])
+    refused(juml, *search, "--memory", "1100K", says=["for candidate 2", "the model would take"])
 
 
 def test_mistakes_are_named(juml):

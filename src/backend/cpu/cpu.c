@@ -243,16 +243,17 @@ static juml_status gaussians(juml_device *device, const juml_tile *tile, const j
 
 static void vote_span(const struct pass *pass, const juml_tile *span, void *accumulator, void *scratch)
 {
-    (void)accumulator;
+    (void)scratch;
     juml_voting job = *(const juml_voting *)pass->job;
     job.out += (span->first - pass->tile->first) * job.outputs;
-    juml_vote_span(span, &job, scratch);
+    juml_vote_span(span, &job, accumulator);
 }
 
 static juml_status vote(juml_device *device, const juml_tile *tile, const juml_voting *job)
 {
     struct pass pass;
-    JUML_TRY(plan(device, tile, job, 8 * job->trees, 0, &pass));
+    JUML_TRY(plan(device, tile, job, 8 * job->trees,
+                  juml_vote_block(tile->columns) * tile->columns * (int64_t)sizeof(double), &pass));
     run(&pass, vote_span);
     return JUML_OK;
 }

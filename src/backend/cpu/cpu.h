@@ -47,7 +47,10 @@ extern const juml_span_kernels juml_portable_kernels, juml_avx2_kernels, juml_av
  * histogram. */
 void juml_add_census(const juml_record_form *form, const char *records, const juml_member *members,
                      const int32_t *features, const juml_census *census, int64_t *cells);
-void juml_vote_span(const juml_tile *span, const juml_voting *job, void *scratch);
+
+/* `values` has room for a block of so many rows. */
+int64_t juml_vote_block(int64_t columns);
+void juml_vote_span(const juml_tile *span, const juml_voting *job, double *values);
 
 /* --- For the files that deal kernels to threads --- */
 

@@ -4,7 +4,14 @@
 #include "backend/tile.h"
 #include "base/integers.h"
 
-enum { AHEAD = 32, ABREAST = 8, BLOCK = 4096, STRIP_CELLS = 3584, NARROWEST_STRIP = 4 };
+enum {
+    AHEAD = 32,
+    ABREAST = 8,
+    VOTING_VALUES = 1 << 16,
+    BLOCK = 4096,
+    STRIP_CELLS = 3584,
+    NARROWEST_STRIP = 4
+};
 
 /* It is specialised by being called with constants. */
 static inline __attribute__((always_inline)) void add_as(const juml_record_form form, const char *records,
@@ -89,18 +96,34 @@ static void find_leaves(const juml_fork *root, const double *values, int64_t col
         at[i] = forks[i] - root;
 }
 
-void juml_vote_span(const juml_tile *span, const juml_voting *job, void *scratch)
+/* A tree serves many rows while it is in the cache. */
+int64_t juml_vote_block(int64_t columns)
 {
-    const int64_t columns = span->columns, outputs = job->outputs;
-    double *values = scratch;
+    return juml_round_up(juml_min(VOTING_VALUES / columns + 1, JUML_SPAN_ROWS), ABREAST);
+}
+
+/* If the rows will touch most of a tree anyway, it comes much faster in order. */
+static void prefetch_tree(const juml_voting *job, const int64_t *root, int64_t rows)
+{
+    const int64_t end = root + 1 < job->roots + job->trees ? root[1] : job->fork_count;
+    for (int64_t at = *root; at < end && end - *root < 8 * rows; at += 4) {
+        __builtin_prefetch(job->forks + at, 0, 2);
+        __builtin_prefetch(job->leaves + at, 0, 2);
+    }
+}
+
+void juml_vote_span(const juml_tile *span, const juml_voting *job, double *values)
+{
+    const int64_t columns = span->columns, outputs = job->outputs, block = juml_vote_block(columns);
     memset(job->out, 0, (size_t)(span->rows * outputs) * sizeof *job->out);
-    for (int64_t done = 0; done < span->rows; done += JUML_PANEL_ROWS) {
-        const int64_t rows = juml_min(JUML_PANEL_ROWS, span->rows - done);
+    for (int64_t done = 0; done < span->rows; done += block) {
+        const int64_t rows = juml_min(block, span->rows - done);
         juml_tile_read(span, span->first + done, rows, values);
-        for (int64_t i = 0; i < JUML_PANEL_ROWS; i++) /* minus infinity would leave a leaf */
+        for (int64_t i = 0; i < juml_round_up(rows, ABREAST); i++) /* minus infinity would leave a leaf */
             if (i >= rows || !juml_tile_keeps(span, span->first + done + i))
                 memset(values + i * columns, 0, (size_t)columns * sizeof *values);
-        for (const int64_t *root = job->roots; root < job->roots + job->trees; root++)
+        for (const int64_t *root = job->roots; root < job->roots + job->trees; root++) {
+            prefetch_tree(job, root, rows);
             for (int64_t first = 0; first < rows; first += ABREAST) {
                 int64_t at[ABREAST];
                 find_leaves(job->forks + *root, values + first * columns, columns, at);
@@ -111,5 +134,6 @@ void juml_vote_span(const juml_tile *span, const juml_voting *job, void *scratch
                         sums[c] += leaf[c];
                 }
             }
+        }
     }
 }
