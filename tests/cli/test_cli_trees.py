@@ -97,7 +97,7 @@ def test_a_rare_class_in_a_tail_is_found_beside_an_outlier(juml):
     x = np.append(np.random.default_rng(0).normal(size=40_000), -9999)
     write("in.h5", x=x, y=x > 3)
     search = juml("search", "tree", *DATA, "--scoring", "kappa", "--model", "tree.h5", "--json").json
-    assert 0.8 < search["best_score"]
+    assert search["best_score"] > 0.8
     assert juml("score", "tree.h5", *DATA, "--json").json["kappa"] == pytest.approx(
         search["best_score"], abs=0.1
     )
