@@ -1,6 +1,3 @@
-find_library(JANSSON_LIBRARY jansson REQUIRED)
-find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
-
 # The command is an ordinary user of the shared library. It borrows one source file, for its suggestions.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(juml_cli ${sources} ${PROJECT_SOURCE_DIR}/src/base/spelling.c)

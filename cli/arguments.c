@@ -140,8 +140,12 @@ static juml_status choose_algorithm(const char *name, arguments *parsed)
         return choices_refuse(&known, "estimator", name);
     }
     int count = 0;
-    while (parameter_at(parsed, count))
-        count++;
+    for (; parameter_at(parsed, count); count++)
+        for (int id = 0; id < FLAG_COUNT; id++)
+            if (is(parameter_flag(parameter_at(parsed, count)).text, flags[id].name))
+                return juml_fail(JUML_ERROR_ARGUMENT,
+                                 "the parameter %s of %s has the name of one of juml's flags",
+                                 parameter_at(parsed, count)->name, name);
     return POOL_NEW(parsed->parameters, count);
 }
 
@@ -216,7 +220,25 @@ static juml_status refuse_command(const char *word)
     return choices_refuse(&known, "command", word);
 }
 
-juml_status arguments_parse(int count, char *const *words, arguments *parsed)
+/* Plug-ins come first, wherever they stand, since other words may name what they add. The rest are copied. */
+static juml_status load_plugins(char *const *rest, char **others, int *count)
+{
+    for (bool flags_ended = false; *rest;) {
+        char *word = *rest++;
+        flags_ended |= is(word, "--");
+        const typed_flag typed = strncmp(word, "--", 2) == 0 ? split_flag(word, &rest) : (typed_flag){0};
+        const char *path = NULL;
+        if (flags_ended || !is(typed.name.text, flags[FLAG_PLUGIN].name)) {
+            others[(*count)++] = word;
+            continue;
+        }
+        JUML_TRY(take_value(&typed, false, &path));
+        JUML_TRY(juml_load_plugin(path));
+    }
+    return JUML_OK;
+}
+
+static juml_status parse_words(int count, char *const *words, arguments *parsed)
 {
     if (count < 2)
         return juml_fail(JUML_ERROR_ARGUMENT, "a command is needed; see 'juml help'");
@@ -233,4 +255,13 @@ juml_status arguments_parse(int count, char *const *words, arguments *parsed)
     for (int id = 0; id < FLAG_COUNT; id++)
         JUML_TRY(POOL_NEW(parsed->values[id].items, count));
     return parse_after_command(words + 2, parsed);
+}
+
+juml_status arguments_parse(int count, char *const *words, arguments *parsed)
+{
+    char **others = NULL;
+    JUML_TRY(POOL_NEW(others, count + 1));
+    count = 0;
+    JUML_TRY(load_plugins(words, others, &count));
+    return parse_words(count, others, parsed);
 }

@@ -54,6 +54,7 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_THREADS] = {"--threads", "N", false, "For each rank (default: its part of the host's cores)"},
     [FLAG_MEMORY] = {"--memory", "SIZE", false,
                      "The limit for each rank, such as 2G; larger data is streamed"},
+    [FLAG_PLUGIN] = {"--plugin", "FILE", true, "A shared library with more estimators, whose code is run"},
     [FLAG_FORCE] = {"--force", NULL, false, "Replace outputs that exist"},
     [FLAG_QUIET] = {"--quiet", NULL, false, "Print only warnings and errors"},
     [FLAG_JSON] = {"--json", NULL, false, "Print the summary as one JSON object"},

@@ -43,6 +43,7 @@ typedef enum flag_id {
     FLAG_RANK_WEIGHTS,
     FLAG_THREADS,
     FLAG_MEMORY,
+    FLAG_PLUGIN,
     FLAG_FORCE,
     FLAG_QUIET,
     FLAG_JSON,

@@ -32,7 +32,10 @@ endif()
 
 add_library(juml SHARED ${objects})
 add_library(juml_static STATIC ${objects})
-set_target_properties(juml PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(juml PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
+if(NOT SKBUILD) # a wheel has no links, and would hold a copy for each name
+    set_target_properties(juml PROPERTIES VERSION ${PROJECT_VERSION})
+endif()
 set_target_properties(juml_static PROPERTIES OUTPUT_NAME juml)
 foreach(library juml juml_static)
     add_library(juml::${library} ALIAS ${library})

@@ -148,6 +148,10 @@ JUML_API void juml_assignment_means(const juml_assignment *assignment, double *m
  * last update. The wider type keeps it comparable for any float64 data. */
 JUML_API juml_status juml_assignment_inertia(juml_assignment *assignment, long double *inertia);
 
+/* COLLECTIVE, O(n). Gives up its memory as one JUML_INT32 column of each row's centre at the last update.
+ * Nothing is then left to do but to destroy the assignment. */
+JUML_API juml_status juml_assignment_yield(juml_assignment *assignment, juml_dataset **labels);
+
 /* --- What a network or a forest is asked for --- */
 
 typedef enum juml_outcome {

@@ -37,6 +37,12 @@ JUML_API void juml_list_devices(juml_device_handler *handler, void *user);
  * those of one host take its devices in turn. */
 JUML_API juml_status juml_context_create(juml_backend backend, MPI_Comm comm, juml_context **context);
 
+/* COLLECTIVE. The same for other languages than C. `comm` is a Fortran handle, as mpi4py's py2f() gives, or
+ * one of these two, for which MPI need not be running. */
+#define JUML_COMM_WORLD (INT64_C(1) << 32)
+#define JUML_COMM_SELF (INT64_C(2) << 32)
+JUML_API juml_status juml_context_create_foreign(juml_backend backend, int64_t comm, juml_context **context);
+
 /* COLLECTIVE. */
 JUML_API void juml_context_destroy(juml_context *context);
 

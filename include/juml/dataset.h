@@ -18,6 +18,11 @@ typedef enum juml_join { JUML_JOIN_ROWS = 0, JUML_JOIN_COLUMNS = 1 } juml_join;
 JUML_API juml_status juml_dataset_wrap(juml_context *context, const void *values, juml_type type,
                                        int64_t rows, int64_t columns, juml_dataset **dataset);
 
+/* COLLECTIVE. The same with a name for messages and, unless `column_names` is NULL, one for each column. */
+JUML_API juml_status juml_dataset_wrap_named(juml_context *context, const void *values, juml_type type,
+                                             int64_t rows, int64_t columns, const char *name,
+                                             const char *const *column_names, juml_dataset **dataset);
+
 /* COLLECTIVE. The same for one column of text, which is copied. NULL and "" are missing values. Text is held
  * as JUML_INT32 codes; juml_dataset_word() spells them. */
 JUML_API juml_status juml_dataset_wrap_text(juml_context *context, const char *const *texts, int64_t rows,
@@ -68,6 +73,9 @@ JUML_API const void *juml_dataset_fill(const juml_dataset *dataset);
  * numbers. */
 JUML_API const char *juml_dataset_word(const juml_dataset *dataset, int64_t code);
 
+/* COLLECTIVE. A dataset as it would be saved: no view, and with a declared fill in the rows left out. */
+JUML_API juml_status juml_dataset_settle(juml_dataset *view, juml_dataset **plain);
+
 /* COLLECTIVE. Reads and checks the data, and counts the rows that are not left out. */
 JUML_API juml_status juml_dataset_count(juml_dataset *dataset, int64_t *used_rows);
 
@@ -78,6 +86,10 @@ JUML_API juml_status juml_dataset_check_memory(juml_dataset *dataset, int64_t mo
 
 /* COLLECTIVE. Reads the data if it fits in memory, and says which rows are this rank's. */
 JUML_API juml_status juml_dataset_share(juml_dataset *dataset, int64_t *first_row, int64_t *rows);
+
+/* This rank's share where it lies, for as long as the dataset lives. NULL unless the dataset holds it ready:
+ * so for a view, a wrapped buffer, and a file that is streamed or has not been read yet. */
+JUML_API const void *juml_dataset_values(const juml_dataset *dataset);
 
 /* COLLECTIVE. Copies any range of rows to this rank, in juml_dataset_type(), whether they are left out or
  * not. Ranks may ask for different ranges, such as their shares. */

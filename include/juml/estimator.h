@@ -48,6 +48,17 @@ JUML_API const char *juml_algorithm_name(const juml_algorithm *algorithm);
 JUML_API const char *juml_algorithm_summary(const juml_algorithm *algorithm);
 JUML_API juml_kind juml_algorithm_kind(const juml_algorithm *algorithm);
 
+/* Its names in Python, such as "DBSCAN|HPDBSCAN"; NULL if it leaves them to the binding. */
+JUML_API const char *juml_algorithm_class_names(const juml_algorithm *algorithm);
+
+/* Whether it has "predict", "predict_proba", "transform", "inverse_transform", "score" or "fit_further",
+ * which are the functions below, or "checkpoints". */
+JUML_API bool juml_algorithm_can(const juml_algorithm *algorithm, const char *ability);
+
+/* Adds the algorithms of a shared library, which names them with JUML_PLUGIN() of extension.h. This runs its
+ * code. Not thread-safe. */
+JUML_API juml_status juml_load_plugin(const char *path);
+
 /* --- Making an estimator --- */
 
 /* COLLECTIVE. */
@@ -125,6 +136,9 @@ JUML_API int64_t juml_estimator_features(const juml_estimator *estimator);
 /* NULL past the end, and if the columns had no names or the estimator is no classifier. */
 JUML_API const char *juml_estimator_feature_name(const juml_estimator *estimator, int64_t feature);
 JUML_API const char *juml_estimator_class_name(const juml_estimator *estimator, int64_t index);
+
+/* Whether a classifier's classes are numbers, and if so their type. One-hot columns count as JUML_INT64. */
+JUML_API bool juml_estimator_class_type(const juml_estimator *estimator, juml_type *type);
 
 /* A hash of the parameters, the classes, the state and the saved datasets. It detects differences; it is no
  * signature. */

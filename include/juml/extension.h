@@ -37,6 +37,9 @@ typedef struct juml_state_entry {
     const char *axes[2];
 } juml_state_entry;
 
+/* NULL past the end. */
+JUML_API const juml_state_entry *juml_algorithm_state(const juml_algorithm *algorithm, int index);
+
 /* Declares a fitted dataset, for what no rank may hold whole. A saved one is part of the digest and of the
  * model's file, and is plain numbers: it has no text or missing values, and loses its column names and grid.
  * The others are by-products of a fit, which a loaded model lacks. */
@@ -96,6 +99,7 @@ struct juml_algorithm {
     int version; /* JUML_EXTENSION_VERSION */
     const char *name;
     const char *summary;
+    const char *class_names; /* in Python, with | between; NULL makes "nearest_mean" NearestMean */
     juml_kind kind;
     const juml_parameter *parameters; /* each table ends with an entry without a name */
     const juml_state_entry *states;
@@ -135,5 +139,14 @@ struct juml_algorithm {
 
 /* Adds an algorithm to this process. The descriptor must live as long. Not thread-safe. */
 JUML_API juml_status juml_algorithm_register(const juml_algorithm *algorithm);
+
+/* A plug-in is a shared library that says JUML_PLUGIN(&my_algorithm, ...) once, outside any function. */
+#define JUML_PLUGIN(...)                                                       \
+    JUML_API const juml_algorithm *const *juml_plugin_algorithms(void);        \
+    const juml_algorithm *const *juml_plugin_algorithms(void)                  \
+    {                                                                          \
+        static const juml_algorithm *const algorithms[] = {__VA_ARGS__, NULL}; \
+        return algorithms;                                                     \
+    }
 
 #endif

@@ -56,6 +56,12 @@ JUML_API juml_status juml_dataset_save(juml_dataset *dataset, const char *path, 
 JUML_API juml_status juml_estimator_save(const juml_estimator *estimator, const char *path);
 JUML_API juml_status juml_estimator_load(juml_context *context, const char *path, juml_estimator **estimator);
 
+/* The same file in memory, for the caller to free. Encoding is local, so it refuses a model with saved
+ * datasets that are spread over several ranks. Decoding is COLLECTIVE, and each rank passes all the bytes. */
+JUML_API juml_status juml_estimator_encode(const juml_estimator *estimator, void **bytes, int64_t *size);
+JUML_API juml_status juml_estimator_decode(juml_context *context, const void *bytes, int64_t size,
+                                           juml_estimator **estimator);
+
 /* COLLECTIVE. Makes later fits and searches save their progress in `path` every so many seconds, when the
  * progress handler stops them, and after their last step. A fit that finds the file goes on from it, on any
  * ranks, and ends with the same model; it refuses one from other data or parameters. The caller removes the

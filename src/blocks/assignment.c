@@ -19,8 +19,9 @@ struct juml_assignment {
     juml_dataset *samples;
     int64_t count, columns;
     juml_metric metric;
-    bool prunes;  /* off only to measure what it saves */
-    bool current; /* the last update succeeded */
+    bool prunes;   /* off only to measure what it saves */
+    bool current;  /* the last update succeeded */
+    bool is_spent; /* it has yielded its words */
 
     juml_array words; /* each row's centre and margin */
     juml_groups groups;
@@ -120,6 +121,8 @@ static bool is_empty(const juml_assignment *self, int64_t centre)
 
 static juml_status update(juml_assignment *self, const double *centres, int64_t *moved_rows)
 {
+    if (self->is_spent)
+        return juml_fail(JUML_ERROR_ARGUMENT, "the assignment has yielded its labels");
     juml_context *context = self->samples->context;
     const size_t sums_size = (size_t)juml_limbs_length(&self->mine) * sizeof(int64_t);
     juml_seeking job = {
@@ -200,6 +203,41 @@ juml_status juml_assignment_inertia(juml_assignment *assignment, long double *in
     const juml_status status = sum_squares(assignment, &squares, inertia);
     juml_limbs_destroy(&squares);
     return juml_context_agree(assignment->samples->context, status);
+}
+
+static juml_status yield(juml_assignment *self, juml_source **labels)
+{
+    juml_device *device = self->samples->context->device;
+    JUML_TRY(device->kernels->fetch(device, &self->words, 0, self->words.bytes));
+    device->kernels->release(device, &self->words);
+    JUML_TRY(juml_results_adopt(self->samples, "the clusters", JUML_INT32, &self->words, labels));
+    (*labels)->schema.has_labels = true;
+    JUML_TRY(juml_names_add(&(*labels)->schema.column_names, "cluster"));
+    juml_array *words = NULL;
+    JUML_SCAN_ROWS(scan, self->samples);
+    juml_scan_with_source(&scan, &words, *labels, JUML_TO_WRITE);
+    const uint32_t mask = self->groups.mask;
+    JUML_EACH_TILE (scan) {
+        uint32_t *word = juml_row_in(words, scan.tile.first, sizeof *word);
+        for (int64_t i = 0; i < scan.tile.rows; i++)
+            word[i] &= mask;
+    }
+    return JUML_OK;
+}
+
+juml_status juml_assignment_yield(juml_assignment *assignment, juml_dataset **labels)
+{
+    if (!assignment)
+        return juml_dataset_deliver(NULL, JUML_ERROR_ARGUMENT, NULL, labels);
+    juml_source *source = NULL;
+    juml_status status = require_current(assignment, labels);
+    if (status == JUML_OK)
+        status = yield(assignment, &source);
+    if (status == JUML_OK)
+        status = juml_results_fill(assignment->samples, source);
+    assignment->current = false;
+    assignment->is_spent = true;
+    return juml_source_deliver(assignment->samples->context, status, source, labels);
 }
 
 /* --- Refilling --- */

@@ -1,12 +1,14 @@
 #include "comm/launch.h"
 
-#include "base/integers.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "comm/comm.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The first of the variables that holds a count; 0 if none does. */
 static int announced(const char *const *variables)
@@ -41,26 +43,58 @@ static void finalize_on_success(int exit_status, void *unused)
         MPI_Finalize();
 }
 
+static int64_t count_variables(void)
+{
+    int64_t count = 0;
+    while (environ && environ[count])
+        count++;
+    return count;
+}
+
+static bool has_variable(char *const *entries, const char *entry)
+{
+    for (; *entries; entries++)
+        if (strncmp(*entries, entry, strcspn(entry, "=") + 1) == 0)
+            return true;
+    return false;
+}
+
+/* A child process would inherit them, and a launcher among those take itself for part of this job. */
+static void unset_new_variables(char *const *before)
+{
+    for (int64_t i = count_variables() - 1; i >= 0; i--) {
+        char name[256];
+        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(environ[i], "="), environ[i]);
+        if (!has_variable(before, environ[i]))
+            unsetenv(name);
+    }
+}
+
+/* Alone, Open MPI would spend half a second on a daemon, networks and devices, and jobs that start together
+ * would remove one folder from under each other. */
+static void take_shortcuts(void)
+{
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    setenv("OMPI_MCA_pml", "ob1", 0);
+    setenv("OMPI_MCA_btl", "self", 0);
+    setenv("HWLOC_COMPONENTS", "-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero,-pci,-linuxio", 0);
+}
+
 static juml_status start(void)
 {
-    /* Alone, Open MPI would spend half a second on a daemon, networks and devices, and jobs that
-     * start together would remove one folder from under each other. The settings are taken
-     * back, since child processes would inherit them. */
-    static const char *const shortcuts[][2] = {
-        {"OMPI_MCA_ess_singleton_isolated", "1"},
-        {"OMPI_MCA_orte_create_session_dirs", "0"},
-        {"OMPI_MCA_pml", "ob1"},
-        {"OMPI_MCA_btl", "self"},
-        {"HWLOC_COMPONENTS", "-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero,-pci,-linuxio"}};
-    const bool alone = launched_ranks() == 0 && !getenv("PMIX_RANK") && !getenv("PMI_RANK");
-    bool taken[JUML_LENGTH(shortcuts)];
-    for (int i = 0; i < JUML_LENGTH(shortcuts); i++)
-        taken[i] = alone && !getenv(shortcuts[i][0]) && setenv(shortcuts[i][0], shortcuts[i][1], 0) == 0;
+    char **before = NULL;
+    if (launched_ranks() == 0 && !getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
+        JUML_TRY(JUML_NEW(before, count_variables() + 1));
+        for (int64_t i = count_variables() - 1; i >= 0; i--)
+            before[i] = environ[i];
+        take_shortcuts();
+    }
     int provided = 0;
-    const int code = MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    for (int i = 0; i < JUML_LENGTH(shortcuts); i++)
-        if (taken[i])
-            unsetenv(shortcuts[i][0]);
+    const int code = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    if (before)
+        unset_new_variables(before);
+    free((void *)before);
     if (code != MPI_SUCCESS)
         return juml_fail(JUML_ERROR_MPI, "MPI could not start (error %d)", code);
     if (on_exit(finalize_on_success, NULL) != 0)

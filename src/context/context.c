@@ -66,6 +66,17 @@ juml_status juml_context_create(juml_backend backend, MPI_Comm comm, juml_contex
     return status;
 }
 
+juml_status juml_context_create_foreign(juml_backend backend, int64_t comm, juml_context **context)
+{
+    if (comm == JUML_COMM_WORLD || comm == JUML_COMM_SELF)
+        return juml_context_create(backend, comm == JUML_COMM_SELF ? MPI_COMM_SELF : MPI_COMM_WORLD, context);
+    int initialized = 0, finalized = 0;
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    const bool is_handle = initialized && !finalized && comm == (MPI_Fint)comm;
+    return juml_context_create(backend, is_handle ? MPI_Comm_f2c((MPI_Fint)comm) : MPI_COMM_NULL, context);
+}
+
 void juml_context_destroy(juml_context *context)
 {
     if (context)
@@ -164,6 +175,12 @@ juml_status juml_context_progress(juml_context *context, const char *task, int64
         return JUML_OK;
     context->is_asked_to_stop = context->defers_stops;
     return context->defers_stops ? JUML_OK : juml_fail(JUML_STOPPED, "stopped on request");
+}
+
+juml_status juml_context_linger(juml_context *context)
+{
+    const juml_progress now = context->progress;
+    return now.task ? juml_context_progress(context, now.task, now.done, now.total) : JUML_OK;
 }
 
 void juml_context_on_warning(juml_context *context, juml_warning_handler *handler, void *user)

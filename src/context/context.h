@@ -12,6 +12,11 @@
 /* Time outside the library's calls. */
 #define JUML_PHASE_IDLE ((juml_phase)(JUML_PHASE_WRITE + 1))
 
+typedef struct juml_progress {
+    const char *task;
+    int64_t done, total;
+} juml_progress;
+
 struct juml_context {
     juml_comm comm;
     juml_device *device;
@@ -28,6 +33,7 @@ struct juml_context {
 
     juml_progress_handler *on_progress;
     void *progress_user;
+    juml_progress progress;              /* of the fit whose step is under way; else zeros */
     bool defers_stops, is_asked_to_stop; /* a fit with checkpoints stops only between two steps */
     juml_warning_handler *on_warning;
     void *warning_user;
@@ -42,6 +48,9 @@ juml_phase juml_context_enter(juml_context *context, juml_phase phase);
 
 /* Tells the progress handler, which may stop this rank. */
 juml_status juml_context_progress(juml_context *context, const char *task, int64_t done, int64_t total);
+
+/* Local. For a long step of a fit: repeats `progress`, so that the handler need not wait to stop it. */
+juml_status juml_context_linger(juml_context *context);
 
 /* Like juml_context_afford_whole(), for what shrinks with the rank's share of the rows. */
 juml_status juml_context_afford(const juml_context *context, double bytes, const char *what);

@@ -1,6 +1,7 @@
 /* The life of a dataset, and what it says of itself. */
 #include "data/dataset.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "data/scan.h"
 
@@ -113,27 +114,41 @@ static juml_status check_buffer(const void *values, int64_t rows)
     return JUML_OK;
 }
 
-static juml_status wrap(juml_context *context, const void *values, juml_type type, int64_t rows,
-                        int64_t columns, juml_source **source)
+static juml_status describe_buffer(juml_source *source, juml_type type, int64_t columns,
+                                   const char *const *column_names)
 {
-    JUML_TRY(check_buffer(values, rows));
     if (!juml_type_name(type))
         return juml_fail(JUML_ERROR_ARGUMENT, "%d is not a juml_type", (int)type);
-    JUML_TRY(juml_source_create(context, "the data", source));
-    (*source)->schema.columns = columns;
-    (*source)->schema.type = type;
-    (*source)->borrowed = true;
-    JUML_TRY(juml_source_check(*source));
-    return juml_source_adopt(*source, (void *)values, rows);
+    source->schema.columns = columns;
+    source->schema.type = type;
+    source->borrowed = true;
+    JUML_TRY(juml_source_check(source));
+    juml_names *names = &source->schema.column_names;
+    for (int64_t c = 0; column_names && c < columns; c++)
+        JUML_TRY(column_names[c] ? juml_names_add(names, column_names[c]) : juml_null_argument("wrapping"));
+    return juml_comm_require_same(&source->context->comm, juml_names_hash(JUML_HASH_START, names),
+                                  "the columns' names");
+}
+
+juml_status juml_dataset_wrap_named(juml_context *context, const void *values, juml_type type, int64_t rows,
+                                    int64_t columns, const char *name, const char *const *column_names,
+                                    juml_dataset **dataset)
+{
+    juml_source *source = NULL;
+    juml_status status = context && name ? check_buffer(values, rows) : juml_null_argument(__func__);
+    if (status == JUML_OK)
+        status = juml_source_create(context, name, &source);
+    if (status == JUML_OK)
+        status = describe_buffer(source, type, columns, column_names);
+    if (status == JUML_OK)
+        status = juml_source_adopt(source, (void *)values, rows);
+    return juml_source_deliver(context, status, source, dataset);
 }
 
 juml_status juml_dataset_wrap(juml_context *context, const void *values, juml_type type, int64_t rows,
                               int64_t columns, juml_dataset **dataset)
 {
-    juml_source *source = NULL;
-    const juml_status status =
-        context ? wrap(context, values, type, rows, columns, &source) : JUML_ERROR_ARGUMENT;
-    return juml_source_deliver(context, status, source, dataset);
+    return juml_dataset_wrap_named(context, values, type, rows, columns, "the data", NULL, dataset);
 }
 
 static juml_status wrap_text(juml_context *context, const char *const *texts, int64_t rows,
@@ -245,6 +260,13 @@ juml_status juml_dataset_share(juml_dataset *dataset, int64_t *first_row, int64_
     return juml_context_agree(juml_dataset_context(dataset), dataset && first_row && rows
                                                                  ? share(dataset, first_row, rows)
                                                                  : juml_null_argument(__func__));
+}
+
+const void *juml_dataset_values(const juml_dataset *dataset)
+{
+    const juml_source *source = dataset->source;
+    return source->is_resident && !source->borrowed && !juml_dataset_is_view(dataset) ? source->values.host
+                                                                                      : NULL;
 }
 
 static juml_status read_rows(juml_dataset *dataset, int64_t first_row, int64_t rows, void *values)

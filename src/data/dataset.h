@@ -105,6 +105,10 @@ juml_status juml_dataset_pick(juml_dataset *dataset, const int64_t *rows, int64_
 juml_status juml_results_create(const juml_dataset *screened, const char *name, juml_type type,
                                 int64_t columns, juml_source **results);
 
+/* The same with one column, which it takes over if it succeeds. */
+juml_status juml_results_adopt(const juml_dataset *screened, const char *name, juml_type type,
+                               juml_array *column, juml_source **results);
+
 /* Gives the rows that `screened` leaves out the fill of `results`. If there is none yet, it declares NaN or
  * JUML_LEFT_OUT. */
 juml_status juml_results_fill(juml_dataset *screened, juml_source *results);

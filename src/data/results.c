@@ -7,15 +7,32 @@
 
 #include <juml/estimator.h>
 
-juml_status juml_results_create(const juml_dataset *screened, const char *name, juml_type type,
-                                int64_t columns, juml_source **results)
+static juml_status create_like(const juml_dataset *screened, const char *name, juml_type type,
+                               int64_t columns, juml_source **results)
 {
     const juml_schema *like = &screened->source->schema;
     juml_schema schema = {
         .rows = like->rows, .columns = columns, .type = type, .axes = like->axes, .frame = like->frame};
     memcpy(schema.shape, like->shape, sizeof schema.shape);
-    JUML_TRY(juml_source_create_as(screened->context, name, &schema, results));
+    return juml_source_create_as(screened->context, name, &schema, results);
+}
+
+juml_status juml_results_create(const juml_dataset *screened, const char *name, juml_type type,
+                                int64_t columns, juml_source **results)
+{
+    JUML_TRY(create_like(screened, name, type, columns, results));
     return juml_source_allocate(*results, screened->source->offsets);
+}
+
+juml_status juml_results_adopt(const juml_dataset *screened, const char *name, juml_type type,
+                               juml_array *column, juml_source **results)
+{
+    JUML_TRY(create_like(screened, name, type, 1, results));
+    JUML_TRY(JUML_COPY((*results)->offsets, screened->source->offsets, screened->context->comm.size + 1));
+    (*results)->is_resident = true;
+    (*results)->values = *column;
+    *column = (juml_array){0};
+    return JUML_OK;
 }
 
 juml_status juml_results_stream(const juml_dataset *screened, const juml_schema *schema,
@@ -121,6 +138,13 @@ juml_status juml_dataset_flatten(juml_dataset *dataset, juml_source **flat)
         *flat = juml_source_retain(dataset->source);
     juml_dataset_destroy(screened);
     return status;
+}
+
+juml_status juml_dataset_settle(juml_dataset *view, juml_dataset **plain)
+{
+    juml_source *flat = NULL;
+    const juml_status status = view ? juml_dataset_flatten(view, &flat) : juml_null_argument(__func__);
+    return juml_source_deliver(juml_dataset_context(view), status, flat, plain);
 }
 
 /* --- A few rows --- */

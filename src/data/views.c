@@ -184,7 +184,7 @@ static juml_status take_weights(juml_dataset *view, juml_dataset *column)
     }
     JUML_TRY(juml_comm_allreduce(&view->context->comm, least, 2, MPI_INT64_T, MPI_MIN));
     if (least[0] == INT64_MAX)
-        return juml_fail(JUML_ERROR_DATA, "%s gives no row a weight above 0", juml_dataset_name(column));
+        return juml_fail(JUML_ERROR_DATA, "%s gives every row a weight of zero", juml_dataset_name(column));
     view->weight_bits = (juml_bits){(int)least[0], (int)-least[1]};
     return JUML_OK;
 }

@@ -225,6 +225,15 @@ const char *juml_estimator_class_name(const juml_estimator *estimator, int64_t i
                                                          : NULL;
 }
 
+bool juml_estimator_class_type(const juml_estimator *estimator, juml_type *type)
+{
+    const juml_classes *classes = estimator->model ? estimator->model->classes : NULL;
+    if (!classes || classes->form == JUML_LABELS_TEXT)
+        return false;
+    *type = classes->form == JUML_LABELS_NUMBERS ? classes->type : JUML_INT64;
+    return true;
+}
+
 uint64_t juml_estimator_digest(const juml_estimator *estimator)
 {
     return estimator->model ? juml_model_digest(estimator->model) : 0;

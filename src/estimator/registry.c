@@ -2,7 +2,7 @@
 #include <juml/extension.h>
 
 #include "base/integers.h"
-#include "estimator/model.h"
+#include "estimator/steps.h"
 
 #include <string.h>
 
@@ -85,6 +85,36 @@ juml_kind juml_algorithm_kind(const juml_algorithm *algorithm)
     return algorithm->kind;
 }
 
+const char *juml_algorithm_class_names(const juml_algorithm *algorithm)
+{
+    return algorithm->class_names;
+}
+
+const juml_state_entry *juml_algorithm_state(const juml_algorithm *algorithm, int index)
+{
+    for (int i = 0; algorithm->states && algorithm->states[i].name; i++)
+        if (i == index)
+            return &algorithm->states[i];
+    return NULL;
+}
+
+bool juml_algorithm_can(const juml_algorithm *algorithm, const char *ability)
+{
+    const struct {
+        const char *name;
+        bool is_had;
+    } abilities[] = {{"predict", algorithm->predict},
+                     {"predict_proba", algorithm->predict_proba},
+                     {"transform", algorithm->transform},
+                     {"score", algorithm->score || (algorithm->predict && juml_is_supervised(algorithm))},
+                     {"fit_further", algorithm->warm_starts},
+                     {"checkpoints", juml_algorithm_resumes(algorithm)}};
+    for (int i = 0; i < JUML_LENGTH(abilities); i++)
+        if (strcmp(abilities[i].name, ability) == 0)
+            return abilities[i].is_had;
+    return false;
+}
+
 static bool is_axis(const juml_settings *settings, const char *axis)
 {
     if (!axis || strcmp(axis, "features") == 0)
@@ -114,9 +144,22 @@ static juml_status check_name(const juml_algorithm *algorithm, const char *name)
     return JUML_OK;
 }
 
+/* Names become flags, and keywords in Python. */
+#define NAMING "use up to 40 small letters, digits and underscores, and begin with a letter"
+
+static bool is_identifier(const char *name)
+{
+    const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    return *name >= 'a' && length <= 40 && !name[length];
+}
+
 static juml_status check_tables(const juml_algorithm *algorithm, juml_settings *settings)
 {
     JUML_TRY(juml_settings_preset(algorithm, settings));
+    for (int i = 0; i < settings->count; i++)
+        if (!is_identifier(settings->items[i].parameter->name))
+            return juml_fail(JUML_ERROR_ARGUMENT, "'%.80s' cannot name a parameter of %s; %s",
+                             settings->items[i].parameter->name, algorithm->name, NAMING);
     for (int i = 0; i < settings->count; i++)
         if (juml_settings_find(settings, settings->items[i].parameter->name) != &settings->items[i])
             return juml_fail(JUML_ERROR_ARGUMENT, "%s has two parameters named %s", algorithm->name,
@@ -143,6 +186,9 @@ juml_status juml_algorithm_register(const juml_algorithm *algorithm)
     if (!algorithm->name || !algorithm->summary || !algorithm->begin ||
         (unsigned)algorithm->kind > JUML_REGRESSOR)
         return juml_fail(JUML_ERROR_ARGUMENT, "an algorithm needs a name, a summary, a kind and begin()");
+    if (!is_identifier(algorithm->name))
+        return juml_fail(JUML_ERROR_ARGUMENT, "'%.80s' cannot name an algorithm; %s", algorithm->name,
+                         NAMING);
     const juml_algorithm *known = juml_algorithm_find(algorithm->name);
     if (known == algorithm)
         return JUML_OK;

@@ -109,6 +109,7 @@ static juml_status take_steps(run *self)
     JUML_TRY(algorithm->begin(fit));
     JUML_TRY(fit->is_resumed ? resume(self) : JUML_OK);
     for (bool done = !algorithm->step || self->snapshot.is_done; !done;) {
+        fit->context->progress = (juml_progress){algorithm->name, fit->step, fit->max_steps};
         JUML_TRY(algorithm->step(fit, &done));
         JUML_TRY(juml_context_progress(fit->context, algorithm->name, ++fit->step, fit->max_steps));
         JUML_TRY(end_step(self, &done));
@@ -154,7 +155,9 @@ juml_status juml_run_steps(juml_model *model, const juml_work *work)
         memcpy(self.fit.self, work->user, model->algorithm->self_size);
     const bool was_deferring = context->defers_stops; /* an algorithm may fit another */
     context->defers_stops |= checkpoints != NULL;
+    const juml_progress outer = context->progress;
     juml_status status = take_steps(&self);
+    context->progress = outer;
     context->defers_stops = was_deferring;
     context->is_asked_to_stop &= was_deferring;
     if (status == JUML_OK)

@@ -1,9 +1,3 @@
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10.5 REQUIRED COMPONENTS C GLOBAL)
-find_package(ZLIB REQUIRED GLOBAL)
-find_package(PNG 1.6 REQUIRED GLOBAL)
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 set(format_libraries HDF5::HDF5 ZLIB::ZLIB PNG::PNG ${CSV_LIBRARY})
 set(format_libraries ${format_libraries} PARENT_SCOPE)
 
@@ -14,10 +8,6 @@ function(juml_name_plugin library result)
     set(${result} ${path} PARENT_SCOPE)
 endfunction()
 
-# Debian's netCDF for parallel HDF5 has a name and a folder of its own.
-find_library(NETCDF_LIBRARY NAMES netcdf_mpi netcdf REQUIRED)
-get_filename_component(netcdf_folder ${NETCDF_LIBRARY} DIRECTORY)
-find_path(NETCDF_INCLUDE_DIR netcdf.h HINTS ${netcdf_folder}/netcdf/mpi/include ${netcdf_folder}/../include REQUIRED)
 juml_name_plugin(${NETCDF_LIBRARY} netcdf_file)
 
 option(JUML_GDAL "Read and write rasters, if GDAL is found" ON)

@@ -185,6 +185,7 @@ static juml_status predict(const juml_model *model, juml_dataset *samples, juml_
 const juml_algorithm juml_dbscan = {
     .version = JUML_EXTENSION_VERSION,
     .name = "dbscan",
+    .class_names = "DBSCAN|HPDBSCAN",
     .summary = "clustering by density (HPDBSCAN)",
     .kind = JUML_CLUSTERER,
     .parameters = parameters,

@@ -147,6 +147,7 @@ static juml_status predict_proba(const juml_model *model, juml_dataset *samples,
 const juml_algorithm juml_gnb = {
     .version = JUML_EXTENSION_VERSION,
     .name = "gnb",
+    .class_names = "GaussianNB|GaussianNaiveBayes",
     .summary = "Gaussian naive Bayes classifier",
     .kind = JUML_CLASSIFIER,
     .parameters = parameters,

@@ -36,6 +36,10 @@ static const juml_state_entry states[] = {
     {0},
 };
 
+enum { LABELS };
+
+static const juml_dataset_entry datasets[] = {{"labels", false}, {0}};
+
 typedef struct kmeans {
     int64_t k, length; /* length counts the numbers in all centres */
     int64_t runs, max_iter, fewest_moves;
@@ -210,6 +214,12 @@ static juml_status finish(juml_fitting *fit)
                   self->k - self->best_empty, self->k,
                   self->best_inertia == 0 ? "no more rows that count differ from the centres"
                                           : "allow more iterations");
+    if (self->runs > 1 || fit->is_resumed) /* else the rows are with the best centres already */
+        JUML_TRY(juml_assignment_update(self->assignment, juml_model_state(fit->model, CLUSTER_CENTERS),
+                                        &(int64_t){0}));
+    juml_dataset *labels = NULL;
+    JUML_TRY(juml_assignment_yield(self->assignment, &labels));
+    juml_model_keep(fit->model, LABELS, labels);
     return JUML_OK;
 }
 
@@ -260,10 +270,12 @@ static juml_status score(const juml_model *model, juml_dataset *samples, double 
 const juml_algorithm juml_kmeans = {
     .version = JUML_EXTENSION_VERSION,
     .name = "kmeans",
+    .class_names = "KMeans",
     .summary = "k-means clustering",
     .kind = JUML_CLUSTERER,
     .parameters = parameters,
     .states = states,
+    .datasets = datasets,
     .self_size = sizeof(kmeans),
     .begin = begin,
     .step = step,

@@ -463,6 +463,7 @@ static juml_status give_values(const juml_model *model, juml_dataset *samples, j
 const juml_algorithm juml_mlp = {
     SHARED_FUNCTIONS,
     .name = "mlp",
+    .class_names = "MLPClassifier",
     .summary = "Neural network classifier",
     .kind = JUML_CLASSIFIER,
     .parameters = classifier_parameters,
@@ -474,6 +475,7 @@ const juml_algorithm juml_mlp = {
 const juml_algorithm juml_mlp_regressor = {
     SHARED_FUNCTIONS,
     .name = "mlp_regressor",
+    .class_names = "MLPRegressor",
     .summary = "Neural network that predicts one or more numbers",
     .kind = JUML_REGRESSOR,
     .parameters = regressor_parameters,

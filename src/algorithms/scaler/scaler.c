@@ -97,6 +97,7 @@ static juml_status standard_transform(const juml_model *model, juml_dataset *sam
 const juml_algorithm juml_standard_scaler = {
     .version = JUML_EXTENSION_VERSION,
     .name = "standard_scaler",
+    .class_names = "StandardScaler",
     .summary = "Scales each feature to mean 0 and variance 1",
     .kind = JUML_TRANSFORMER,
     .parameters = standard_parameters,
@@ -140,6 +141,7 @@ static juml_status minmax_transform(const juml_model *model, juml_dataset *sampl
 const juml_algorithm juml_minmax_scaler = {
     .version = JUML_EXTENSION_VERSION,
     .name = "minmax_scaler",
+    .class_names = "MinMaxScaler",
     .summary = "Scales each feature to the range from 0 to 1",
     .kind = JUML_TRANSFORMER,
     .states = minmax_states,

@@ -250,6 +250,7 @@ static juml_status give_values(const juml_model *model, juml_dataset *samples, j
 const juml_algorithm juml_tree_classifier = {
     CLASSIFIER,
     .name = "tree",
+    .class_names = "DecisionTreeClassifier",
     .summary = "Decision tree classifier",
     .parameters = (const juml_parameter[]){OF_CLASSIFIERS, OF_TREES("all"), {0}},
     .states = (const juml_state_entry[]){STATES("classes"), {0}},
@@ -258,6 +259,7 @@ const juml_algorithm juml_tree_classifier = {
 const juml_algorithm juml_forest_classifier = {
     CLASSIFIER,
     .name = "forest",
+    .class_names = "RandomForestClassifier",
     .summary = "Random forest classifier",
     .parameters = (const juml_parameter[]){OF_FORESTS, OF_CLASSIFIERS, OF_TREES("sqrt"), {0}},
     .states = (const juml_state_entry[]){STATES("classes"), OOB_STATE, {0}},
@@ -266,6 +268,7 @@ const juml_algorithm juml_forest_classifier = {
 const juml_algorithm juml_tree_regressor = {
     REGRESSOR,
     .name = "tree_regressor",
+    .class_names = "DecisionTreeRegressor",
     .summary = "Decision tree that predicts a number",
     .parameters = (const juml_parameter[]){OF_REGRESSORS, OF_TREES("all"), {0}},
     .states = (const juml_state_entry[]){STATES(NULL), {0}},
@@ -274,6 +277,7 @@ const juml_algorithm juml_tree_regressor = {
 const juml_algorithm juml_forest_regressor = {
     REGRESSOR,
     .name = "forest_regressor",
+    .class_names = "RandomForestRegressor",
     .summary = "Random forest that predicts a number",
     .parameters = (const juml_parameter[]){OF_FORESTS, OF_REGRESSORS, OF_TREES("all"), {0}},
     .states = (const juml_state_entry[]){STATES(NULL), OOB_STATE, {0}},

@@ -272,7 +272,10 @@ static double power(double base, int64_t exponent)
 static juml_status take_steps(juml_training *self, int64_t epoch, double rate)
 {
     const juml_training_plan *plan = &self->plan;
+    juml_context *context = self->machine.context;
     const int64_t steps = juml_divide_up(self->places, plan->batch_size);
+    const int64_t steps_between_pauses = /* a fraction of a second on one core */
+        (int64_t)fmin(0x1p32 / (double)self->weights / (double)plan->batch_size, 1 << 14) + 1;
     step now = {.key = juml_random_bits(plan->seed, PURPOSE_OF_EPOCH, (uint64_t)epoch),
                 .descent = {.rate = rate,
                             .momentum = plan->momentum,
@@ -290,6 +293,9 @@ static juml_status take_steps(juml_training *self, int64_t epoch, double rate)
         JUML_TRY(averages(self) ? step_apart(self, &now) : step_together(self, &now));
         if (averages(self) && needs_sum(self) && (t % plan->sync_every == 0 || t == steps))
             JUML_TRY(average(self));
+        if (t % steps_between_pauses == 0)
+            JUML_TRY(
+                juml_context_agree(context, self->failure ? self->failure : juml_context_linger(context)));
     }
     return self->failure;
 }

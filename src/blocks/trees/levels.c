@@ -373,6 +373,7 @@ static juml_status grow(level *self, int64_t first_tree, int64_t trees)
     JUML_TRY(plant(self, first_tree, trees));
     JUML_TRY(count_rows(self));
     while (self->count > 0) {
+        JUML_TRY(juml_context_linger(self->grove->context));
         JUML_TRY(self->grove->form.target_at >= 0 ? survey_targets(self) : JUML_OK);
         JUML_TRY(judge_level(self));
         JUML_TRY(divide_members(self));

@@ -217,13 +217,26 @@ static juml_status build_image(const char *name, juml_hdf5_filler *fill, const v
     return *size < 0 ? juml_hdf5_fail("write", name) : JUML_OK;
 }
 
+juml_status juml_hdf5_make_image(const char *name, juml_hdf5_filler *fill, const void *user, void **bytes,
+                                 int64_t *size)
+{
+    *bytes = NULL;
+    juml_status status = build_image(name, fill, user, bytes, size);
+    if (status == JUML_OK && !*bytes)
+        status = juml_hdf5_fail("write", name);
+    if (status != JUML_OK) {
+        free(*bytes);
+        *bytes = NULL;
+    }
+    return status;
+}
+
 juml_status juml_hdf5_write_image(juml_draft *draft, juml_hdf5_filler *fill, const void *user)
 {
     void *bytes = NULL;
     int64_t size = 0;
-    juml_status status = build_image(draft->name, fill, user, &bytes, &size);
-    if (status == JUML_OK)
-        status = bytes ? juml_draft_write(draft, 0, bytes, size) : juml_hdf5_fail("write", draft->name);
+    JUML_TRY(juml_hdf5_make_image(draft->name, fill, user, &bytes, &size));
+    const juml_status status = juml_draft_write(draft, 0, bytes, size);
     free(bytes);
     return status;
 }

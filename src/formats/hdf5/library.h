@@ -41,7 +41,10 @@ hid_t juml_hdf5_open_image(const void *bytes, int64_t size, const char *name);
 
 typedef juml_status juml_hdf5_filler(hid_t file, const char *name, const void *user);
 
-/* Builds a new file in memory, with what `fill` puts there unless it is NULL, and writes it to the draft. */
+/* Build a new file in memory, with what `fill` puts there unless it is NULL. The first leaves it for the
+ * caller to free, and the second writes it to the draft. */
+juml_status juml_hdf5_make_image(const char *name, juml_hdf5_filler *fill, const void *user, void **bytes,
+                                 int64_t *size);
 juml_status juml_hdf5_write_image(juml_draft *draft, juml_hdf5_filler *fill, const void *user);
 
 /* Opens a group or a dataset without following a link to another file. Negative on failure. */

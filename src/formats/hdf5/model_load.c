@@ -225,8 +225,7 @@ static juml_status identify(hid_t file, const char *path, const juml_algorithm *
     if (!*algorithm)
         return juml_fail(
             JUML_ERROR_FILE,
-            "the model %s is of the unknown estimator '%s'; use a newer juml, or the program that "
-            "registered it",
+            "the model %s is of the unknown estimator '%s'; load its plug-in (--plugin), or use a newer juml",
             path, name.text);
     return JUML_OK;
 }
@@ -351,6 +350,15 @@ juml_status juml_estimator_load(juml_context *context, const char *path, juml_es
     status = juml_model_deliver(context, status, model, estimator);
     juml_context_enter(context, previous);
     return status;
+}
+
+juml_status juml_estimator_decode(juml_context *context, const void *bytes, int64_t size,
+                                  juml_estimator **estimator)
+{
+    juml_model *model = NULL;
+    const juml_status status = context && bytes && size > 0 ? parse(context, bytes, size, "in memory", &model)
+                                                            : juml_null_argument(__func__);
+    return juml_model_deliver(context, status, model, estimator);
 }
 
 static juml_status is_a_model(const juml_comm *comm, const char *path, bool *is_model)

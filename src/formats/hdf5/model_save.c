@@ -138,6 +138,37 @@ juml_status juml_estimator_save(const juml_estimator *estimator, const char *pat
     return status;
 }
 
+static juml_status put_with_datasets(hid_t file, const char *path, const void *user)
+{
+    const juml_model *model = user;
+    for (const juml_fitted_dataset *each = model->datasets; each < model->datasets + model->dataset_count;
+         each++) {
+        if (!each->entry->is_saved)
+            continue;
+        const juml_source *source = each->dataset->source;
+        const int64_t shape[] = {source->schema.rows, source->schema.columns};
+        if (source->context->comm.size > 1)
+            return juml_fail(
+                JUML_ERROR_ARGUMENT,
+                "this %s model is spread over the ranks, so they must save it together, in a file",
+                model->algorithm->name);
+        JUML_TRY(juml_hdf5_put(datasets_in(file, path), each->entry->name,
+                               juml_hdf5_native(source->schema.type), shape[1] > 1 ? 2 : 1, shape,
+                               source->values.host));
+    }
+    return put_all(file, path, model);
+}
+
+juml_status juml_estimator_encode(const juml_estimator *estimator, void **bytes, int64_t *size)
+{
+    if (!estimator || !bytes || !size)
+        return juml_null_argument(__func__);
+    *bytes = NULL;
+    JUML_TRY(juml_estimator_require_model(estimator));
+    JUML_HDF5_QUIETLY;
+    return juml_hdf5_make_image("the model", put_with_datasets, estimator->model, bytes, size);
+}
+
 static juml_status check_save(const juml_comm *comm, const char *path, bool *replaces)
 {
     JUML_TRY(juml_draft_check(comm, path, replaces));
