@@ -4,10 +4,7 @@ project(juml VERSION 0.1.0 LANGUAGES C)
 include(cmake/Compile.cmake)
 option(JUML_TESTS "Build the test framework and the tests" ON)
 
-find_package(MPI 3.1 REQUIRED COMPONENTS C)
-find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(Threads REQUIRED)
-
+include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(cli)
 
@@ -21,6 +18,9 @@ if(JUML_TESTS)
 endif()
 
 include(cmake/Install.cmake)
+if(SKBUILD)
+    add_subdirectory(python)
+endif()
 
 juml_one_host_environment(one_host)
 add_custom_target(demo USES_TERMINAL VERBATIM

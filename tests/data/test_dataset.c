@@ -150,7 +150,7 @@ JUML_TEST_F(scope, weights_are_checked)
 {
     juml_dataset *data = COLUMN(1, 2, 3);
     juml_dataset *refused[] = {COLUMN(1, -1, 1), COLUMN(0, 0, 0), COLUMN(1, 1), TEXT("a", "b", "c")};
-    const char *reasons[] = {"-1 in row 1", "no row a weight", "row for row", "text"};
+    const char *reasons[] = {"-1 in row 1", "a weight of zero", "row for row", "text"};
     for (int i = 0; i < JUML_LENGTH(refused); i++)
         juml_assert_fails(juml_dataset_weigh(data, refused[i], place(self)), JUML_ERROR_DATA, reasons[i]);
 }

@@ -1,0 +1,44 @@
+import os
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("JUML", ROOT / "build/bin/juml")).resolve().parents[1]
+os.environ.setdefault("JUML_LIBRARY", str(BUILD / "lib/libjuml.so.0"))
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Each test runs in a folder of its own, with the bundled data as data/."""
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def command(juml):
+    """The command line, under a name that leaves `juml` to the package."""
+    return juml
+
+
+@pytest.fixture(scope="session")
+def python(command):
+    """Runs a program's text, or a file, in a new interpreter on some ranks."""
+
+    def run(program, *arguments, ranks=1, env=None, **options):
+        launch = [*command.launcher, "-n", ranks] if ranks > 1 else []
+        source = [program] if isinstance(program, Path) else ["-c", textwrap.dedent(program)]
+        variables = {"PYTHONPATH": ROOT / "python", **(env or {})}
+        return command.run([*launch, sys.executable, *source, *arguments], env=variables, **options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def iris():
+    import pandas as pd
+
+    table = pd.read_csv(ROOT / "data/iris.csv")
+    return table.iloc[:, :4], table.iloc[:, 4]
