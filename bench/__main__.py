@@ -15,14 +15,14 @@ from pathlib import Path
 
 import h5py
 
-from bench import growth, ranks, report, streaming
+from bench import binding, growth, ranks, report, streaming
 from bench.contestants import Venue
 from bench.process import ROOT, CommandError, run
 from bench.races import RACES, Race, hold
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*(race.name for race in RACES), growth.NAME, ranks.NAME, streaming.NAME]
+    names = [*(race.name for race in RACES), growth.NAME, ranks.NAME, streaming.NAME, binding.NAME]
     parser = argparse.ArgumentParser(
         prog="python -m bench", description=__doc__, epilog="races: " + " ".join(names)
     )
@@ -80,6 +80,8 @@ def main() -> None:
         paired = ranks.measure(venue, options.scale, options.rounds) if ranks.NAME in options.names else None
         wants_streaming = streaming.NAME in options.names
         streamed = list(streaming.measure(venue, options.scale, options.rounds)) if wants_streaming else []
+        wants_binding = binding.NAME in options.names
+        bound = list(binding.measure(venue, options.scale, options.rounds)) if wants_binding else []
     print(f"\n{options.threads} threads, scale {options.scale:g}, the best of {options.rounds}\n")
     report.print_table(results)
     print()
@@ -89,6 +91,8 @@ def main() -> None:
         report.print_ranks(*paired)
     for outcome in streamed:
         report.print_streaming(outcome)
+    for fit in bound:
+        report.print_binding(*fit)
     report.print_start_up(start_up_seconds(options.juml, options.threads))
 
 

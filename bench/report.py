@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bench import growth, ranks, streaming
+from bench import binding, growth, ranks, streaming
 from bench.races import Entry, Race
 
 MB = 1e6
@@ -86,6 +86,14 @@ def print_ranks(one: float, two: float) -> None:
     print(
         f"{ranks.NAME}: {one / two:.2f} times as fast as one ({one:.3f} s, {two:.3f} s), "
         f"target {ranks.LEAST_GAIN}: {verdict}"
+    )
+
+
+def print_binding(fit: str, in_python: float, in_c: float) -> None:
+    verdict = "met" if in_python <= binding.MOST_SLOWDOWN * in_c else "MISSED"
+    print(
+        f"{binding.NAME}, {fit}: {in_python / in_c:.3f} times as long as in C ({in_python:.4f} s, {in_c:.4f} s), "
+        f"target {binding.MOST_SLOWDOWN}: {verdict}"
     )
 
 

@@ -6,10 +6,11 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
+from ._abilities import MIXINS, Clusters
 from ._base import refuse_parameter
 from ._dataset import PathLike
 from ._errors import FileError, check
-from ._estimator import MIXINS, Clusters, Estimator
+from ._estimator import Estimator
 from ._handles import exclusively
 from ._library import c, encode
 from ._model import Model

@@ -17,7 +17,7 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from . import _estimator
+from . import _abilities
 from . import metrics as metrics
 from ._data import Array
 from ._ranks import CommLike
@@ -43,7 +43,7 @@ def _describe(algorithm: Algorithm) -> str:
     members += ["classes_: Array", "n_classes_: int"] if algorithm.kind is Kind.CLASSIFIER else []
     members += [f"{derived}: Any" for derived in DERIVED.get(algorithm.name, ())]
     members.append(f"def __init__(self, {', '.join(arguments)}) -> None: ...")
-    parents = ", ".join(f"_estimator.{base.__name__}" for base in bases(algorithm))
+    parents = ", ".join(f"_abilities.{base.__name__}" for base in bases(algorithm))
     body = textwrap.indent("\n".join(members), "    ")
     return "\n".join([f"class {name}({parents}):", body, *(f"{alias} = {name}" for alias in aliases), ""])
 

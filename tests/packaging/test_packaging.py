@@ -155,7 +155,8 @@ def test_a_plugin_builds_against_the_package(juml, from_wheel):
     prefix = juml.run([python, "-c", "import juml; print(juml.PREFIX)"], env=OUTSIDE).stdout.strip()
     juml.run(["cmake", "-S", ROOT / "examples/plugin", "-B", ".", f"-DCMAKE_PREFIX_PATH={prefix}"])
     juml.run(["cmake", "--build", "."])
-    program = "import juml; juml.load_plugin('fuzzy_cmeans.so'); print(juml.FuzzyCMeans(1).fit([[1], [2]]).cluster_centers_)"
+    program = "import juml; juml.load_plugin('fuzzy_cmeans.so')\n"
+    program += "print(juml.FuzzyCMeans(1).fit([[1], [2]]).cluster_centers_)"
     assert juml.run([python, "-c", program], env=OUTSIDE).stdout == "[[1.5]]\n"
 
 
