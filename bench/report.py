@@ -92,8 +92,8 @@ def print_ranks(one: float, two: float) -> None:
 def print_binding(fit: str, in_python: float, in_c: float) -> None:
     verdict = "met" if in_python <= binding.MOST_SLOWDOWN * in_c else "MISSED"
     print(
-        f"{binding.NAME}, {fit}: {in_python / in_c:.3f} times as long as in C ({in_python:.4f} s, {in_c:.4f} s), "
-        f"target {binding.MOST_SLOWDOWN}: {verdict}"
+        f"{binding.NAME}, {fit}: {in_python / in_c:.3f} times as long as in C "
+        f"({in_python:.4f} s, {in_c:.4f} s), target {binding.MOST_SLOWDOWN}: {verdict}"
     )
 
 
