@@ -13,15 +13,23 @@ static void report_shape(job *self, const char *name, int64_t rows, int64_t colu
                         json_pack("[II]", (json_int_t)rows, (json_int_t)columns));
 }
 
-static void report_arrays(job *self, const char *key,
-                          const juml_state *(*state_at)(const juml_estimator *, int))
+static const juml_state *state_at(const job *self, const char *stage, int index)
 {
+    return stage ? juml_estimator_stage_state_at(self->estimator, stage, index)
+                 : juml_estimator_state_at(self->estimator, index);
+}
+
+/* Of a stage if the model has it, or the estimator's own for NULL. A stage's scalars have no other place. */
+static void report_arrays(job *self, const char *key, const char *stage)
+{
+    if (stage && !state_at(self, stage, 0))
+        return;
     json_t *arrays = json_object();
     const juml_state *state = NULL;
-    for (int i = 0; (state = state_at(self->estimator, i)); i++)
+    for (int i = 0; (state = state_at(self, stage, i)); i++)
         if (state->shape[0] * state->shape[1] > MOST_NUMBERS_SHOWN)
             report_shape(self, state->name, state->shape[0], state->shape[1]);
-        else if (state->axes > 0 && state->shape[0] > 0)
+        else if ((stage || state->axes > 0) && state->shape[0] > 0)
             json_object_set_new(arrays, state->name, json_state(state));
     report_set(self, key, arrays);
 }
@@ -54,9 +62,9 @@ static juml_status describe_model(job *self, const char *path)
     report_set(self, "rows", json_integer(juml_estimator_rows(self->estimator)));
     report_set(self, "features", json_integer(juml_estimator_features(self->estimator)));
     report_feature_names(self);
-    report_arrays(self, "states", juml_estimator_state_at);
-    if (juml_estimator_scaler_state_at(self->estimator, 0))
-        report_arrays(self, "scaler", juml_estimator_scaler_state_at);
+    report_arrays(self, "states", NULL);
+    report_arrays(self, "scaler", "scale");
+    report_arrays(self, "pca", "pca");
     return JUML_OK;
 }
 

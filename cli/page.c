@@ -190,6 +190,7 @@ static void write_importances(const page *self)
     if (!state)
         return;
     const double *shares = state->values;
+    const bool are_components = juml_estimator_stage_state_at(self->job->estimator, "pca", 0) != NULL;
     html(self->out, "<h2>The most important features</h2>\n<div class=\"wide\"><table class=\"facts\">\n");
     for (int64_t shown = 0, first = -1, last = -1; shown < MOST_FEATURES && shown < state->shape[0];
          shown++) {
@@ -202,10 +203,10 @@ static void write_importances(const page *self)
         last = next;
         const json_t *name = json_array_get(fact(self, "model_features"), (size_t)next);
         html(self->out, "<tr><td>");
-        if (name)
+        if (name && !are_components)
             html_value(self->out, name);
         else
-            html(self->out, "column %" PRId64, next);
+            html(self->out, "%s %" PRId64, are_components ? "component" : "column", next);
         html(self->out, "</td><td>%.3f</td><td><i style=\"width:%.1fem\"></i></td></tr>\n", shares[next],
              shares[first] > 0 ? 12 * shares[next] / shares[first] : 0);
     }

@@ -41,13 +41,14 @@ static juml_status refuse_scaled_points(job *self, const char *parameter, const 
         return JUML_OK;
     juml_estimator *model = NULL;
     JUML_TRY(juml_estimator_load(self->context, path, &model));
-    const bool is_scaled = juml_estimator_scaler_state_at(model, 0) != NULL;
+    const bool is_scaled = juml_estimator_stage_state_at(model, "scale", 0) != NULL;
+    const bool is_projected = juml_estimator_stage_state_at(model, "pca", 0) != NULL;
     juml_estimator_destroy(model);
-    if (is_scaled)
+    if (is_scaled || is_projected)
         return juml_fail(JUML_ERROR_DATA,
-                         "%s takes points in the data's units, but the model %s has a scaler, so its "
-                         "own are in scaled units; use a model fitted without --scale",
-                         parameter, path);
+                         "%s takes points in the data's units, but those of the model %s are in %s; use a "
+                         "model fitted without --scale and --pca",
+                         parameter, path, is_projected ? "principal components" : "scaled units");
     return JUML_OK;
 }
 

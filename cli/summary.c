@@ -218,12 +218,13 @@ static void print_shapes(json_t *datasets)
     }
 }
 
-static void print_scaler(json_t *states)
+static void print_stage(const json_t *report, const char *key, const char *effect)
 {
+    json_t *states = json_object_get(report, key);
     if (!states)
         return;
-    start_line("scaler");
-    printf("its arrays follow; the estimator's own, above, are in scaled units\n");
+    start_line(key);
+    printf("its arrays follow; those above are %s\n", effect);
     print_states(states);
 }
 
@@ -338,7 +339,8 @@ void summary_print(json_t *report)
     print_states(json_object_get(report, "states"));
     print_shapes(json_object_get(report, "datasets"));
     print_states(json_object_get(report, "model"));
-    print_scaler(json_object_get(report, "scaler"));
+    print_stage(report, "pca", "in its components");
+    print_stage(report, "scaler", "in scaled units");
     print_per_class(json_object_get(report, "per_class"));
     for (const char *const *score = score_names; *score; score++)
         print_fact(report, *score);

@@ -80,6 +80,26 @@ typedef struct juml_column_statistics {
  * and does not hide the rest of its row. Weights are ignored. */
 JUML_API juml_status juml_describe_columns(juml_dataset *samples, juml_column_statistics *columns);
 
+/* --- Linear algebra, on the host whatever the back end --- */
+
+#define JUML_MAX_COVARIANCE_COLUMNS 4096
+
+/* COLLECTIVE, O(n d^2). The total weight, and by column the mean and the standard deviation (divided by the
+ * weight). The covariance of two columns, which float64 may not hold, is the product of their deviations and
+ * of their entry in the d x d `correlations`. A constant column's entries are all 0. */
+JUML_API juml_status juml_covariance(juml_dataset *samples, double *weight, double *means, double *deviations,
+                                     double *correlations);
+
+/* O(size^3), on this rank alone. Stores the eigenvalues of a symmetric matrix, greatest first, and replaces
+ * its rows with their unit eigenvectors. The entry of greatest magnitude in each is positive. */
+JUML_API juml_status juml_symmetric_eigen(int64_t size, double *matrix, double *values);
+
+/* COLLECTIVE, O(n d count). Makes `count` JUML_FLOAT64 columns: the dot product of x - origin with each row
+ * of `axes`, plus its `offset`. A NULL origin or offset is zeros. Rows keep their weights, and stay left out
+ * if they were. Fails if a result is not finite. */
+JUML_API juml_status juml_project(juml_dataset *samples, const double *origin, int64_t count,
+                                  const double *axes, const double *offset, juml_dataset **projected);
+
 /* --- Gaussians with independent columns --- */
 
 /* COLLECTIVE, O(n d). Accumulates a Gaussian for each of `count` groups: its total weight, and by column its

@@ -84,7 +84,7 @@ JUML_API const char *juml_estimator_get(const juml_estimator *estimator, const c
  * ignore them. A failure keeps the old model. */
 JUML_API juml_status juml_fit(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels);
 
-/* A warm start: the fit begins from the present model, and keeps its classes and its scaler. Not every
+/* A warm start: the fit begins from the present model, and keeps its classes, scaler and PCA. Not every
  * algorithm can. */
 JUML_API juml_status juml_fit_further(juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels);
 
@@ -97,9 +97,14 @@ JUML_API juml_status juml_predict(const juml_estimator *estimator, juml_dataset 
 JUML_API juml_status juml_predict_proba(const juml_estimator *estimator, juml_dataset *samples,
                                         juml_dataset **probabilities);
 
-/* From a scaler, a view of the samples. From k-means, the distance to each centre. */
+/* From a scaler, a view of the samples. From PCA, their components. From k-means, the distance to each
+ * centre. */
 JUML_API juml_status juml_transform(const juml_estimator *estimator, juml_dataset *samples,
                                     juml_dataset **transformed);
+
+/* From what a scaler or PCA made back to the units of the samples. What PCA dropped stays lost. */
+JUML_API juml_status juml_inverse_transform(const juml_estimator *estimator, juml_dataset *transformed,
+                                            juml_dataset **samples);
 
 /* Higher is better: a classifier's accuracy, a regressor's R2, or minus the inertia for k-means, which takes
  * no labels. */
@@ -126,10 +131,12 @@ typedef struct juml_state {
 JUML_API const juml_state *juml_estimator_state(const juml_estimator *estimator, const char *name);
 JUML_API const juml_state *juml_estimator_state_at(const juml_estimator *estimator, int index);
 
-/* The arrays of the scaler that the parameter `scale` put first. With one, the others are in scaled units. */
-JUML_API const juml_state *juml_estimator_scaler_state_at(const juml_estimator *estimator, int index);
+/* The arrays of a transformer that comes first, by the parameter that asked for it: "scale", and then "pca".
+ * Those of whatever follows one are in terms of its output. */
+JUML_API const juml_state *juml_estimator_stage_state_at(const juml_estimator *estimator, const char *stage,
+                                                         int index);
 
-/* The rows that the fit used, or 0 if a loaded model does not say; and their columns. */
+/* The rows that the fit used, or 0 if a loaded model does not say; and their columns, before any PCA. */
 JUML_API int64_t juml_estimator_rows(const juml_estimator *estimator);
 JUML_API int64_t juml_estimator_features(const juml_estimator *estimator);
 

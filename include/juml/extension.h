@@ -50,6 +50,7 @@ typedef struct juml_dataset_entry {
 
 typedef struct juml_model juml_model;
 
+/* The columns that the algorithm sees, which the parameter `pca` makes fewer than the user's. */
 JUML_API int64_t juml_model_features(const juml_model *model);
 JUML_API int64_t juml_model_classes(const juml_model *model);
 
@@ -79,7 +80,7 @@ JUML_API juml_dataset *juml_model_dataset(const juml_model *model, int index);
 typedef struct juml_fitting {
     juml_context *context;
     juml_model *model;
-    juml_dataset *samples; /* checked, and scaled if the user asked */
+    juml_dataset *samples; /* checked, and scaled and projected if the user asked */
     juml_dataset *classes; /* a classifier's class number for each row */
     int64_t rows;          /* those not left out; at least 1 */
     void *self;            /* self_size zeroed bytes for the algorithm */
@@ -135,6 +136,12 @@ struct juml_algorithm {
     int64_t (*bytes_per_row)(int64_t features);
 
     bool warm_starts; /* begin() heeds juml_fitting.previous */
+
+    int64_t max_features; /* wider samples are refused before they are read; 0 for no limit */
+
+    /* Undoes transform(), as far as that can be done. It must check the number of columns itself. */
+    juml_status (*inverse_transform)(const juml_model *model, juml_dataset *transformed,
+                                     juml_dataset **samples);
 };
 
 /* Adds an algorithm to this process. The descriptor must live as long. Not thread-safe. */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum { LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 static _Atomic int64_t countdowns[JUML_FAULT_READ + 1];
 
@@ -52,6 +52,12 @@ void *juml_allocate(int64_t count, size_t size)
     else
         out_of_memory(count, size);
     return block;
+}
+
+void *juml_allocate_aligned(int64_t bytes, void **block)
+{
+    *block = juml_allocate(bytes + LINE, 1);
+    return *block ? (char *)*block + (LINE - (uintptr_t)*block % LINE) : NULL;
 }
 
 void *juml_duplicate(const void *items, int64_t count, size_t size)

@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* Zeroed bytes that start on a cache line, or NULL with the message recorded. The caller frees `*block`. */
+void *juml_allocate_aligned(int64_t bytes, void **block);
+
 /* A copy, or NULL with the message recorded. */
 void *juml_duplicate(const void *items, int64_t count, size_t size);
 

@@ -77,6 +77,9 @@ juml_status juml_dataset_recount(juml_dataset *view);
 /* COLLECTIVE. Screens, refuses text and values that are not finite, and finds the extremes. */
 juml_status juml_dataset_ready(juml_dataset *dataset, juml_dataset **ready);
 
+/* COLLECTIVE. The same in place. */
+juml_status juml_dataset_make_ready(juml_dataset **dataset);
+
 /* COLLECTIVE. The same after pairing with `groups`, one JUML_INT32 column, unless that is NULL. */
 juml_status juml_dataset_ready_grouped(juml_dataset *dataset, juml_dataset *groups, juml_dataset **ready,
                                        juml_dataset **paired_groups);

@@ -113,6 +113,15 @@ juml_status juml_dataset_ready(juml_dataset *dataset, juml_dataset **ready)
     return find_extremes(*ready);
 }
 
+juml_status juml_dataset_make_ready(juml_dataset **dataset)
+{
+    juml_dataset *ready = NULL;
+    const juml_status status = juml_dataset_ready(*dataset, &ready);
+    juml_dataset_destroy(*dataset);
+    *dataset = ready;
+    return status;
+}
+
 juml_status juml_dataset_ready_grouped(juml_dataset *dataset, juml_dataset *groups, juml_dataset **ready,
                                        juml_dataset **paired_groups)
 {

@@ -16,9 +16,9 @@ juml_status juml_algorithm_hold(const juml_algorithm *algorithm, juml_dataset *s
 juml_status juml_estimator_check_features(const juml_estimator *estimator, const juml_dataset *samples)
 {
     const juml_model *model = estimator->model;
-    if (juml_dataset_columns(samples) != model->features)
+    if (juml_dataset_columns(samples) != juml_model_inputs(model))
         return juml_fail(JUML_ERROR_DATA, "the model has %" PRId64 " features%s%s%s, but %s has %" PRId64,
-                         model->features, model->feature_names.count ? " (" : "",
+                         juml_model_inputs(model), model->feature_names.count ? " (" : "",
                          juml_names_list(&model->feature_names).text, model->feature_names.count ? ")" : "",
                          juml_dataset_name(samples), juml_dataset_columns(samples));
     return juml_compare_columns(estimator->context, &model->feature_names, "the model",
@@ -31,14 +31,12 @@ juml_status juml_estimator_admit(const juml_estimator *estimator, juml_dataset *
     JUML_TRY(juml_require_context(estimator->context, samples));
     JUML_TRY(juml_estimator_check_features(estimator, samples));
     const juml_model *model = estimator->model;
-    JUML_TRY(juml_algorithm_hold(model->algorithm, samples));
-    if (!model->scaler)
-        return juml_dataset_ready(samples, input);
-    juml_dataset *scaled = NULL;
-    JUML_TRY(model->scaler->algorithm->transform(model->scaler, samples, &scaled));
-    const juml_status status = juml_dataset_ready(scaled, input);
-    juml_dataset_destroy(scaled);
-    return status;
+    const bool reshapes = juml_stages_reshape(model);
+    JUML_TRY(reshapes ? JUML_OK : juml_algorithm_hold(model->algorithm, samples));
+    *input = juml_dataset_retain(samples);
+    JUML_TRY(juml_stages_apply(model, input));
+    JUML_TRY(reshapes ? juml_algorithm_hold(model->algorithm, *input) : JUML_OK);
+    return juml_dataset_make_ready(input);
 }
 
 static juml_status unable(const juml_model *model, const char *to)
@@ -88,17 +86,35 @@ static juml_status transform(const juml_model *model, juml_dataset *input, juml_
     return model->algorithm->transform(model, input, transformed);
 }
 
+static juml_status admit_transformed(const juml_estimator *estimator, juml_dataset *transformed,
+                                     juml_dataset **input)
+{
+    JUML_TRY(juml_estimator_require_model(estimator));
+    JUML_TRY(juml_require_context(estimator->context, transformed));
+    if (!estimator->model->algorithm->inverse_transform)
+        return unable(estimator->model, "undo a transform");
+    return juml_dataset_ready(transformed, input);
+}
+
+static juml_status inverse_transform(const juml_model *model, juml_dataset *input, juml_dataset **samples)
+{
+    JUML_TRY(model->algorithm->inverse_transform(model, input, samples));
+    JUML_TRY(juml_stages_undo(model, samples));
+    return name_columns(*samples, &model->feature_names);
+}
+
+typedef juml_status admission(const juml_estimator *estimator, juml_dataset *samples, juml_dataset **input);
 typedef juml_status method(const juml_model *model, juml_dataset *input, juml_dataset **result);
 
-static juml_status apply(method *function, const juml_estimator *estimator, juml_dataset *samples,
-                         juml_dataset **out)
+static juml_status apply(admission *admit, method *function, const juml_estimator *estimator,
+                         juml_dataset *samples, juml_dataset **out)
 {
     if (!estimator)
         return juml_dataset_deliver(NULL, JUML_ERROR_ARGUMENT, NULL, out);
     const juml_phase previous = juml_context_enter(estimator->context, JUML_PHASE_COMPUTE);
     juml_dataset *input = NULL;
     juml_dataset *result = NULL;
-    juml_status status = juml_estimator_admit(estimator, samples, &input);
+    juml_status status = admit(estimator, samples, &input);
     if (status == JUML_OK)
         status = function(estimator->model, input, &result);
     juml_dataset_destroy(input);
@@ -109,16 +125,22 @@ static juml_status apply(method *function, const juml_estimator *estimator, juml
 
 juml_status juml_predict(const juml_estimator *estimator, juml_dataset *samples, juml_dataset **labels)
 {
-    return apply(predict, estimator, samples, labels);
+    return apply(juml_estimator_admit, predict, estimator, samples, labels);
 }
 
 juml_status juml_predict_proba(const juml_estimator *estimator, juml_dataset *samples,
                                juml_dataset **probabilities)
 {
-    return apply(predict_proba, estimator, samples, probabilities);
+    return apply(juml_estimator_admit, predict_proba, estimator, samples, probabilities);
 }
 
 juml_status juml_transform(const juml_estimator *estimator, juml_dataset *samples, juml_dataset **transformed)
 {
-    return apply(transform, estimator, samples, transformed);
+    return apply(juml_estimator_admit, transform, estimator, samples, transformed);
+}
+
+juml_status juml_inverse_transform(const juml_estimator *estimator, juml_dataset *transformed,
+                                   juml_dataset **samples)
+{
+    return apply(admit_transformed, inverse_transform, estimator, transformed, samples);
 }

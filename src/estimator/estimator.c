@@ -191,17 +191,17 @@ const juml_state *juml_estimator_state_at(const juml_estimator *estimator, int i
     return state_at(estimator->model, index);
 }
 
-const juml_state *juml_estimator_scaler_state_at(const juml_estimator *estimator, int index)
+const juml_state *juml_estimator_stage_state_at(const juml_estimator *estimator, const char *stage, int index)
 {
-    return estimator->model ? state_at(estimator->model->scaler, index) : NULL;
+    for (int i = 0; estimator->model && stage && i < JUML_STAGES; i++)
+        if (strcmp(juml_stages[i].parameter.name, stage) == 0)
+            return state_at(estimator->model->stages[i], index);
+    return NULL;
 }
 
 const juml_state *juml_estimator_state(const juml_estimator *estimator, const char *name)
 {
-    for (int i = 0; juml_estimator_state_at(estimator, i); i++)
-        if (strcmp(juml_estimator_state_at(estimator, i)->name, name) == 0)
-            return juml_estimator_state_at(estimator, i);
-    return NULL;
+    return estimator->model ? juml_model_find_state(estimator->model, name) : NULL;
 }
 
 int64_t juml_estimator_rows(const juml_estimator *estimator)
@@ -211,7 +211,7 @@ int64_t juml_estimator_rows(const juml_estimator *estimator)
 
 int64_t juml_estimator_features(const juml_estimator *estimator)
 {
-    return estimator->model ? estimator->model->features : 0;
+    return estimator->model ? juml_model_inputs(estimator->model) : 0;
 }
 
 const char *juml_estimator_feature_name(const juml_estimator *estimator, int64_t feature)

@@ -13,7 +13,6 @@ typedef struct inputs {
     const juml_classes *known;
     juml_dataset *paired, *labels, *classes, *targets;
     juml_dataset *ready;
-    juml_dataset *scaled, *scaled_ready;
 } inputs;
 
 typedef struct losses {
@@ -72,16 +71,11 @@ static juml_status take_samples(juml_model *model, juml_dataset *samples, inputs
     return juml_names_add_all(&model->feature_names, &samples->source->schema.column_names);
 }
 
-static bool gives_rows(const juml_setting *setting)
-{
-    return setting->parameter->type == JUML_PARAMETER_ROWS && setting->value.word == JUML_NO_WORD;
-}
-
 static juml_status check_given_rows(const juml_model *model, const juml_dataset *samples)
 {
     for (int i = 0; i < model->settings.count; i++) {
         const juml_setting *setting = &model->settings.items[i];
-        if (gives_rows(setting) && setting->value.columns != model->features)
+        if (juml_setting_gives_rows(setting) && setting->value.columns != model->features)
             return juml_fail(JUML_ERROR_DATA, "%s has %" PRId64 " columns, but %s has %" PRId64,
                              setting->parameter->name, setting->value.columns, juml_dataset_name(samples),
                              model->features);
@@ -89,30 +83,34 @@ static juml_status check_given_rows(const juml_model *model, const juml_dataset 
     return JUML_OK;
 }
 
-/* Rows given as a parameter are in the units of the data, so they are scaled with it. Their text stays. */
-static void scale_given_rows(juml_model *model, const juml_dataset *scaled)
+static juml_status check_width(const juml_algorithm *algorithm, const juml_dataset *samples)
 {
-    for (int i = 0; i < model->settings.count; i++) {
-        const juml_value *value = &model->settings.items[i].value;
-        for (int64_t j = 0; gives_rows(&model->settings.items[i]) && j < value->rows * value->columns; j++)
-            value->numbers[j] =
-                (value->numbers[j] - scaled->shift[j % value->columns]) * scaled->factor[j % value->columns];
-    }
+    if (!algorithm || algorithm->max_features == 0 ||
+        juml_dataset_columns(samples) <= algorithm->max_features)
+        return JUML_OK;
+    return juml_fail(JUML_ERROR_DATA, "%s has %" PRId64 " features, but %s takes at most %" PRId64,
+                     juml_dataset_name(samples), juml_dataset_columns(samples), algorithm->name,
+                     algorithm->max_features);
 }
 
-static juml_status fit_scaler(juml_model *model, const juml_algorithm *algorithm, inputs *in)
+static juml_status check_room(const juml_algorithm *algorithm, juml_dataset *samples)
 {
-    if (in->previous) {
-        JUML_TRY(juml_model_copy_scaler(in->previous->scaler, &model->scaler));
-    } else {
-        JUML_TRY(juml_model_create(algorithm, &model->scaler));
-        model->scaler->rows = model->rows;
-        model->scaler->features = model->features;
-        JUML_TRY(juml_run_steps(model->scaler, &(juml_work){.samples = in->ready}));
-    }
-    JUML_TRY(algorithm->transform(model->scaler, in->ready, &in->scaled));
-    scale_given_rows(model, in->scaled);
-    return juml_dataset_ready(in->scaled, &in->scaled_ready);
+    JUML_TRY(check_width(algorithm, samples));
+    return juml_algorithm_hold(algorithm, samples);
+}
+
+/* What is too large is refused as soon as its shape is known, which without PCA is before it is read. */
+static juml_status prepare(juml_model *model, juml_dataset *samples, juml_dataset *labels, inputs *in)
+{
+    const bool reshapes = juml_stages_reshape(model);
+    for (int stage = 0; stage < JUML_STAGES; stage++)
+        JUML_TRY(check_width(juml_stage_algorithm(model, stage), samples));
+    JUML_TRY(reshapes ? JUML_OK : check_room(model->algorithm, samples));
+    if (juml_is_supervised(model->algorithm))
+        JUML_TRY(take_labels(model, samples, labels, in));
+    JUML_TRY(take_samples(model, in->paired ? in->paired : samples, in));
+    JUML_TRY(juml_stages_fit(model, in->previous, &in->ready));
+    return reshapes ? check_room(model->algorithm, in->ready) : JUML_OK;
 }
 
 static juml_status check_warm_start(const juml_estimator *estimator, const juml_model *model,
@@ -122,10 +120,7 @@ static juml_status check_warm_start(const juml_estimator *estimator, const juml_
         return juml_fail(JUML_ERROR_ARGUMENT, "%s cannot start from an earlier model",
                          model->algorithm->name);
     JUML_TRY(juml_estimator_check_features(estimator, samples));
-    if (juml_model_scaler_algorithm(model) != juml_model_scaler_algorithm(estimator->model))
-        return juml_fail(JUML_ERROR_ARGUMENT, "a warm start keeps the model's scaler, so scale must stay %s",
-                         juml_settings_find(&estimator->model->settings, "scale")->text);
-    return JUML_OK;
+    return juml_stages_require_same(model, estimator->model);
 }
 
 static juml_status fit(const juml_estimator *estimator, juml_dataset *samples, juml_dataset *labels,
@@ -149,14 +144,8 @@ static juml_status fit(const juml_estimator *estimator, juml_dataset *samples, j
                       .found.model = model};
     JUML_TRY(checkpoints ? checkpoints->format->find(estimator->context, checkpoints->path, &work.found)
                          : JUML_OK);
-    JUML_TRY(juml_algorithm_hold(model->algorithm, samples));
-    if (juml_is_supervised(model->algorithm))
-        JUML_TRY(take_labels(model, samples, labels, in));
-    JUML_TRY(take_samples(model, in->paired ? in->paired : samples, in));
-    const juml_algorithm *scaler = juml_model_scaler_algorithm(model);
-    if (scaler)
-        JUML_TRY(fit_scaler(model, scaler, in));
-    work.samples = scaler ? in->scaled_ready : in->ready;
+    JUML_TRY(prepare(model, samples, labels, in));
+    work.samples = in->ready;
     work.classes = in->classes;
     work.targets = in->targets;
     JUML_TRY(juml_run_steps(model, &work));
@@ -176,8 +165,6 @@ static juml_status replace_model(juml_estimator *estimator, const juml_model *st
     juml_dataset_destroy(in.classes);
     juml_dataset_destroy(in.targets);
     juml_dataset_destroy(in.ready);
-    juml_dataset_destroy(in.scaled);
-    juml_dataset_destroy(in.scaled_ready);
     juml_model_destroy(status == JUML_OK ? estimator->model : model);
     if (status == JUML_OK)
         estimator->model = model;

@@ -4,8 +4,6 @@
 #include "base/memory.h"
 #include "base/types.h"
 
-#include <stdio.h>
-
 juml_status juml_model_create(const juml_algorithm *algorithm, juml_model **model)
 {
     JUML_TRY(JUML_NEW(*model, 1));
@@ -21,32 +19,27 @@ juml_status juml_model_create(const juml_algorithm *algorithm, juml_model **mode
     return juml_settings_preset(algorithm, &(*model)->settings);
 }
 
-void juml_model_destroy(juml_model *model)
+static void destroy_own(juml_model *model)
 {
-    while (model) {
-        juml_model *scaler = model->scaler;
-        for (int i = 0; i < model->state_count; i++)
-            free(model->states[i].values);
-        free(model->states);
-        for (int i = 0; i < model->dataset_count; i++)
-            juml_dataset_destroy(model->datasets[i].dataset);
-        free(model->datasets);
-        juml_settings_clear(&model->settings);
-        juml_names_clear(&model->feature_names);
-        juml_classes_destroy(model->classes);
-        free(model);
-        model = scaler;
-    }
+    if (!model)
+        return;
+    for (int i = 0; i < model->state_count; i++)
+        free(model->states[i].values);
+    free(model->states);
+    for (int i = 0; i < model->dataset_count; i++)
+        juml_dataset_destroy(model->datasets[i].dataset);
+    free(model->datasets);
+    juml_settings_clear(&model->settings);
+    juml_names_clear(&model->feature_names);
+    juml_classes_destroy(model->classes);
+    free(model);
 }
 
-const juml_algorithm *juml_model_scaler_algorithm(const juml_model *model)
+void juml_model_destroy(juml_model *model)
 {
-    const juml_setting *scale = juml_settings_find(&model->settings, "scale");
-    if (model->algorithm->kind == JUML_TRANSFORMER || scale->is_preset)
-        return NULL;
-    char name[32];
-    (void)snprintf(name, sizeof name, "%s_scaler", scale->text);
-    return juml_algorithm_find(name);
+    for (int stage = 0; model && stage < JUML_STAGES; stage++)
+        destroy_own(model->stages[stage]);
+    destroy_own(model);
 }
 
 static int64_t axis_length(const juml_model *model, const char *axis)
@@ -94,15 +87,24 @@ juml_status juml_model_allocate_states(juml_model *model)
     return JUML_OK;
 }
 
-juml_status juml_model_copy_scaler(const juml_model *scaler, juml_model **copy)
+const juml_state *juml_model_find_state(const juml_model *model, const char *name)
 {
-    JUML_TRY(juml_model_create(scaler->algorithm, copy));
-    (*copy)->rows = scaler->rows;
-    (*copy)->features = scaler->features;
-    JUML_TRY(juml_settings_assign(&(*copy)->settings, &scaler->settings));
+    for (int i = 0; i < model->state_count; i++)
+        if (strcmp(model->states[i].name, name) == 0)
+            return &model->states[i];
+    return NULL;
+}
+
+juml_status juml_model_copy_stage(const juml_model *stage, juml_model **copy)
+{
+    JUML_TRY(juml_model_create(stage->algorithm, copy));
+    (*copy)->rows = stage->rows;
+    (*copy)->features = stage->features;
+    JUML_TRY(juml_settings_assign(&(*copy)->settings, &stage->settings));
     JUML_TRY(juml_model_shape_states(*copy));
-    for (int i = 0; i < scaler->state_count; i++) {
-        const juml_state *state = &scaler->states[i];
+    for (int i = 0; i < stage->state_count; i++) {
+        const juml_state *state = &stage->states[i];
+        (*copy)->states[i].shape[0] = state->shape[0];
         (*copy)->states[i].values =
             juml_duplicate(state->values, state->shape[0] * state->shape[1], juml_type_size(state->type));
         if (!(*copy)->states[i].values)
@@ -111,24 +113,29 @@ juml_status juml_model_copy_scaler(const juml_model *scaler, juml_model **copy)
     return JUML_OK;
 }
 
+static uint64_t hash_own(uint64_t hash, const juml_model *model)
+{
+    hash = juml_settings_hash(juml_hash_text(hash, model->algorithm->name), &model->settings);
+    hash = juml_hash_words(hash, (const int64_t[]){model->rows, model->features}, 2);
+    if (model->classes) {
+        hash = juml_hash_words(hash, (const int64_t[]){model->classes->form, model->classes->type}, 2);
+        hash = juml_names_hash(hash, &model->classes->names);
+    }
+    for (const juml_state *state = model->states; state < model->states + model->state_count; state++)
+        hash = juml_hash_words(juml_hash_text(hash, state->name), state->values,
+                               state->shape[0] * state->shape[1]);
+    for (int i = 0; i < model->dataset_count; i++)
+        if (model->datasets[i].entry->is_saved)
+            hash = juml_hash_integer(juml_hash_text(hash, model->datasets[i].entry->name),
+                                     model->datasets[i].hash);
+    return hash;
+}
+
 uint64_t juml_model_digest(const juml_model *model)
 {
-    uint64_t hash = JUML_HASH_START;
-    for (; model; model = model->scaler) {
-        hash = juml_settings_hash(juml_hash_text(hash, model->algorithm->name), &model->settings);
-        hash = juml_hash_words(hash, (const int64_t[]){model->rows, model->features}, 2);
-        if (model->classes) {
-            hash = juml_hash_words(hash, (const int64_t[]){model->classes->form, model->classes->type}, 2);
-            hash = juml_names_hash(hash, &model->classes->names);
-        }
-        for (const juml_state *state = model->states; state < model->states + model->state_count; state++)
-            hash = juml_hash_words(juml_hash_text(hash, state->name), state->values,
-                                   state->shape[0] * state->shape[1]);
-        for (int i = 0; i < model->dataset_count; i++)
-            if (model->datasets[i].entry->is_saved)
-                hash = juml_hash_integer(juml_hash_text(hash, model->datasets[i].entry->name),
-                                         model->datasets[i].hash);
-    }
+    uint64_t hash = hash_own(JUML_HASH_START, model);
+    for (int stage = 0; stage < JUML_STAGES; stage++)
+        hash = model->stages[stage] ? hash_own(hash, model->stages[stage]) : hash;
     return hash;
 }
 

@@ -4,6 +4,7 @@
 
 #include "blocks/classes.h"
 #include "estimator/settings.h"
+#include "estimator/stages.h"
 
 #include <string.h>
 
@@ -16,11 +17,11 @@ typedef struct juml_fitted_dataset {
 struct juml_model {
     const juml_algorithm *algorithm;
     juml_settings settings;
-    int64_t rows, features;
-    juml_names feature_names; /* empty, or one for each */
-    juml_classes *classes;    /* of a classifier */
-    juml_model *scaler;       /* applied first, if the `scale` parameter names one; it has no feature names */
-    juml_state *states;       /* in the order of the algorithm's table */
+    int64_t rows, features;          /* those that the algorithm sees, after the stages */
+    juml_names feature_names;        /* empty, or one for each column before the stages */
+    juml_classes *classes;           /* of a classifier */
+    juml_model *stages[JUML_STAGES]; /* NULL unless asked for; they have no feature names or stages */
+    juml_state *states;              /* in the order of the algorithm's table */
     int state_count;
     juml_fitted_dataset *datasets; /* likewise */
     int dataset_count;
@@ -39,23 +40,25 @@ static inline bool juml_is_supervised(const juml_algorithm *algorithm)
 /* A model is made in five steps, by a fit and by a load alike:
  *
  * 1. create it, with default settings; the caller destroys it, also after a failure;
- * 2. fill in the settings, rows, features, feature names and classes, and the scaler that it asks for;
+ * 2. fill in the settings, rows, features, feature names and classes, and the stages that it asks for;
  * 3. shape the states, and allocate them as zeros;
  * 4. fill in the states, and give it its datasets;
  * 5. seal the datasets, which is COLLECTIVE. */
 juml_status juml_model_create(const juml_algorithm *algorithm, juml_model **model);
-const juml_algorithm *juml_model_scaler_algorithm(const juml_model *model); /* NULL if it asks for none */
 juml_status juml_model_shape_states(juml_model *model);
 juml_status juml_model_allocate_states(juml_model *model);
 juml_status juml_model_seal_datasets(juml_model *model);
 void juml_model_destroy(juml_model *model);
 
-/* Copies a scaler: a model with no classes or datasets. The caller destroys the copy, also after a failure.
+/* NULL for an unknown name. */
+const juml_state *juml_model_find_state(const juml_model *model, const char *name);
+
+/* Copies a stage: a model with no classes or datasets. The caller destroys the copy, also after a failure.
  */
-juml_status juml_model_copy_scaler(const juml_model *scaler, juml_model **copy);
+juml_status juml_model_copy_stage(const juml_model *stage, juml_model **copy);
 
 /* Covers the algorithm's name, the settings that differ from their defaults, the rows, features and classes,
- * the states, the saved datasets and the scaler. So a parameter added in a later release leaves the digests
+ * the states, the saved datasets and the stages. So a parameter added in a later release leaves the digests
  * of saved models as they are. */
 uint64_t juml_model_digest(const juml_model *model);
 
@@ -87,7 +90,7 @@ juml_status juml_algorithm_hold(const juml_algorithm *algorithm, juml_dataset *s
 /* Fails unless the samples have the features of the model. */
 juml_status juml_estimator_check_features(const juml_estimator *estimator, const juml_dataset *samples);
 
-/* COLLECTIVE. Checks that samples suit the model, and makes them what its algorithm takes: scaled and ready.
+/* COLLECTIVE. Checks that samples suit the model, and makes them what its algorithm takes: staged and ready.
  * The caller destroys `input`, also after a failure. */
 juml_status juml_estimator_admit(const juml_estimator *estimator, juml_dataset *samples,
                                  juml_dataset **input);

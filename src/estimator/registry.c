@@ -10,7 +10,7 @@ enum { MAX_ADDED = 256 };
 
 extern const juml_algorithm juml_kmeans, juml_dbscan, juml_gnb, juml_mlp, juml_mlp_regressor,
     juml_tree_classifier, juml_tree_regressor, juml_forest_classifier, juml_forest_regressor,
-    juml_standard_scaler, juml_minmax_scaler;
+    juml_standard_scaler, juml_minmax_scaler, juml_pca;
 
 static const juml_algorithm *const built_in[] = {&juml_kmeans,
                                                  &juml_dbscan,
@@ -22,20 +22,11 @@ static const juml_algorithm *const built_in[] = {&juml_kmeans,
                                                  &juml_tree_regressor,
                                                  &juml_forest_regressor,
                                                  &juml_standard_scaler,
-                                                 &juml_minmax_scaler};
+                                                 &juml_minmax_scaler,
+                                                 &juml_pca};
 
 static const juml_algorithm *added[MAX_ADDED];
 static int added_count;
-
-/* Every algorithm but a transformer has it after its own. A word other than the first names the algorithm
- * WORD_scaler. */
-static const juml_parameter scale = {"scale",
-                                     JUML_PARAMETER_WORD,
-                                     "none|standard|minmax",
-                                     "none",
-                                     0,
-                                     0,
-                                     "Scale the features first, and keep the scaler in the model"};
 
 const juml_algorithm *juml_algorithm_at(int index)
 {
@@ -59,7 +50,8 @@ const juml_parameter *juml_algorithm_parameter(const juml_algorithm *algorithm, 
         own++;
     if (index >= 0 && index < own)
         return &algorithm->parameters[index];
-    return index == own && algorithm->kind != JUML_TRANSFORMER ? &scale : NULL;
+    const bool is_shared = index >= own && index < own + JUML_STAGES && algorithm->kind != JUML_TRANSFORMER;
+    return is_shared ? &juml_stages[index - own].parameter : NULL;
 }
 
 const char *juml_algorithm_dataset_name(const juml_algorithm *algorithm, int index)
@@ -129,10 +121,12 @@ static bool is_axis(const juml_settings *settings, const char *axis)
 /* States and datasets lie side by side in the model's file, next to these. */
 static juml_status check_name(const juml_algorithm *algorithm, const char *name)
 {
-    static const char *const taken[] = {"", ".", "parameters", "feature_names", "classes", "scaler"};
+    static const char *const taken[] = {"", ".", "parameters", "feature_names", "classes"};
     int uses = 0;
     for (int i = 0; i < JUML_LENGTH(taken); i++)
         uses += strcmp(name, taken[i]) == 0;
+    for (int stage = 0; stage < JUML_STAGES; stage++)
+        uses += strcmp(name, juml_stages[stage].noun) == 0;
     for (const juml_state_entry *state = algorithm->states; state && state->name; state++)
         uses += strcmp(name, state->name) == 0;
     for (const juml_dataset_entry *dataset = algorithm->datasets; dataset && dataset->name; dataset++)

@@ -12,6 +12,11 @@ typedef struct juml_setting {
     bool is_preset;
 } juml_setting;
 
+static inline bool juml_setting_gives_rows(const juml_setting *setting)
+{
+    return setting->parameter->type == JUML_PARAMETER_ROWS && setting->value.word == JUML_NO_WORD;
+}
+
 /* In the order of juml_algorithm_parameter(). Zeroed, and after any failure, it is fit to clear. */
 typedef struct juml_settings {
     const juml_algorithm *algorithm;

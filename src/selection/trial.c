@@ -19,15 +19,6 @@ static juml_status pair_up(juml_dataset **samples, juml_dataset *other, juml_dat
     return status;
 }
 
-static juml_status make_ready(juml_dataset **dataset)
-{
-    juml_dataset *ready = NULL;
-    const juml_status status = juml_dataset_ready(*dataset, &ready);
-    juml_dataset_destroy(*dataset);
-    *dataset = ready;
-    return status;
-}
-
 juml_status juml_folded_open(juml_kind kind, juml_dataset *samples, juml_dataset *labels, juml_dataset *folds,
                              juml_folded *data)
 {
@@ -40,10 +31,10 @@ juml_status juml_folded_open(juml_kind kind, juml_dataset *samples, juml_dataset
     JUML_TRY(status);
     JUML_TRY(kind == JUML_CLASSIFIER ? juml_classes_find(data->labels, &data->classes) : JUML_OK);
     JUML_TRY(folds ? pair_up(&data->samples, folds, &data->folds) : JUML_OK);
-    JUML_TRY(make_ready(&data->samples));
+    JUML_TRY(juml_dataset_make_ready(&data->samples));
     if (!folds)
         return JUML_OK;
-    JUML_TRY(make_ready(&data->folds));
+    JUML_TRY(juml_dataset_make_ready(&data->folds));
     const juml_extremes *range = data->folds->extremes;
     if (juml_dataset_columns(folds) != 1 || juml_type_is_float(juml_dataset_type(folds)) ||
         range->least != 0 || range->greatest < 1 || range->greatest > UINT16_MAX)

@@ -49,8 +49,8 @@ JUML_TEST_ALL_F(scope, a_scaler_in_the_model_replays_on_new_data_and_on_given_st
     juml_estimator *kmeans =
         fitted(ESTIMATOR("kmeans", "n_clusters", "2", "init", "1000,1;0,0", "scale", "minmax"), x, NULL);
     assert_all_near(state_of(kmeans, "cluster_centers"), 1e-15, 0.8, 1, 0.2, 0);
-    assert_all(juml_estimator_scaler_state_at(kmeans, 1)->values, 1000, 1);
-    assert_null(juml_estimator_scaler_state_at(kmeans, 2));
+    assert_all(juml_estimator_stage_state_at(kmeans, "scale", 1)->values, 1000, 1);
+    assert_null(juml_estimator_stage_state_at(kmeans, "scale", 2));
     assert_all(predicted(self, kmeans, MATRIX(2, 900, 0, 100, 1)), 1, 0);
 }
 

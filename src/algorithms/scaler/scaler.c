@@ -2,6 +2,7 @@
  * width at 1. */
 #include <juml/extension.h>
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -29,6 +30,32 @@ static juml_status rescale(const juml_model *model, axis_function *axis_of, juml
     return status;
 }
 
+/* Two views, since one cannot add after it has multiplied. A width beyond float64 is applied in halves. */
+static juml_status restore(const juml_model *model, axis_function *axis_of, juml_dataset *scaled,
+                           juml_dataset **view)
+{
+    const int64_t features = juml_model_features(model);
+    if (juml_dataset_columns(scaled) != features)
+        return juml_fail(JUML_ERROR_DATA, "the model has %" PRId64 " features, but %s has %" PRId64, features,
+                         juml_dataset_name(scaled), juml_dataset_columns(scaled));
+    double *zeros = NULL;
+    JUML_TRY(JUML_NEW(zeros, 4 * features));
+    double *widths = zeros + features, *shift = widths + features, *parts = shift + features;
+    for (int64_t c = 0; c < features; c++) {
+        const axis found = axis_of(model, c);
+        parts[c] = isfinite((double)found.width) ? 1 : 2;
+        widths[c] = found.width > 0 ? (double)(found.width / parts[c]) : 1;
+        shift[c] = -found.origin / parts[c];
+    }
+    juml_dataset *widened = NULL;
+    juml_status status = juml_dataset_rescale(scaled, zeros, widths, &widened);
+    if (status == JUML_OK)
+        status = juml_dataset_rescale(widened, shift, parts, view);
+    juml_dataset_destroy(widened);
+    free(zeros);
+    return status;
+}
+
 static juml_status check_axes(const juml_model *model, axis_function *axis_of)
 {
     for (int64_t c = 0; c < juml_model_features(model); c++) {
@@ -49,9 +76,8 @@ static double *state(const juml_model *model, int index)
 enum { WITH_MEAN, WITH_STD };
 
 static const juml_parameter standard_parameters[] = {
-    {"with_mean", JUML_PARAMETER_WORD, "false|true", "true", 0, 0, "Subtract each feature's mean"},
-    {"with_std", JUML_PARAMETER_WORD, "false|true", "true", 0, 0,
-     "Divide by each feature's standard deviation"},
+    {"with_mean", JUML_PARAMETER_SWITCH, NULL, "true", 0, 0, "Subtract each feature's mean"},
+    {"with_std", JUML_PARAMETER_SWITCH, NULL, "true", 0, 0, "Divide by each feature's standard deviation"},
     {0},
 };
 
@@ -80,8 +106,8 @@ static juml_status standard_fit(juml_fitting *fit)
 
 static axis standard_axis(const juml_model *model, int64_t feature)
 {
-    return (axis){juml_model_parameter(model, WITH_MEAN)->word ? state(model, MEAN)[feature] : 0,
-                  juml_model_parameter(model, WITH_STD)->word ? state(model, SCALE)[feature] : 1};
+    return (axis){juml_model_parameter(model, WITH_MEAN)->integer ? state(model, MEAN)[feature] : 0,
+                  juml_model_parameter(model, WITH_STD)->integer ? state(model, SCALE)[feature] : 1};
 }
 
 static juml_status standard_check(const juml_model *model)
@@ -92,6 +118,11 @@ static juml_status standard_check(const juml_model *model)
 static juml_status standard_transform(const juml_model *model, juml_dataset *samples, juml_dataset **view)
 {
     return rescale(model, standard_axis, samples, view);
+}
+
+static juml_status standard_inverse(const juml_model *model, juml_dataset *scaled, juml_dataset **view)
+{
+    return restore(model, standard_axis, scaled, view);
 }
 
 const juml_algorithm juml_standard_scaler = {
@@ -105,6 +136,7 @@ const juml_algorithm juml_standard_scaler = {
     .begin = standard_fit,
     .check = standard_check,
     .transform = standard_transform,
+    .inverse_transform = standard_inverse,
 };
 
 /* --- Min-max --- */
@@ -138,6 +170,11 @@ static juml_status minmax_transform(const juml_model *model, juml_dataset *sampl
     return rescale(model, minmax_axis, samples, view);
 }
 
+static juml_status minmax_inverse(const juml_model *model, juml_dataset *scaled, juml_dataset **view)
+{
+    return restore(model, minmax_axis, scaled, view);
+}
+
 const juml_algorithm juml_minmax_scaler = {
     .version = JUML_EXTENSION_VERSION,
     .name = "minmax_scaler",
@@ -148,4 +185,5 @@ const juml_algorithm juml_minmax_scaler = {
     .begin = minmax_fit,
     .check = minmax_check,
     .transform = minmax_transform,
+    .inverse_transform = minmax_inverse,
 };

@@ -301,10 +301,15 @@ static instruction_set choose_instructions(const char *name)
     return (instruction_set){0};
 }
 
+const juml_span_kernels *juml_host_spans(const juml_device *device)
+{
+    return device->backend == JUML_BACKEND_CPU ? ((const cpu *)device)->spans
+                                               : choose_instructions(NULL).spans;
+}
+
 juml_searcher juml_searcher_create(const juml_device *device, juml_reach reach)
 {
-    const juml_span_kernels *spans =
-        device->backend == JUML_BACKEND_CPU ? ((const cpu *)device)->spans : choose_instructions(NULL).spans;
+    const juml_span_kernels *spans = juml_host_spans(device);
     return (juml_searcher){.tests = reach.scale == 1 ? &spans->packets : &juml_portable_kernels.packets,
                            .reach = reach};
 }

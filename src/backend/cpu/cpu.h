@@ -3,6 +3,7 @@
 #define JUML_BACKEND_CPU_CPU_H
 
 #include "backend/cpu/search.h"
+#include "backend/tile.h"
 
 /* `instructions` is "portable", "avx2" or "avx512"; NULL or "" takes the best that the processor has. */
 juml_status juml_cpu_open(const char *instructions, juml_device **device);
@@ -19,6 +20,31 @@ enum { JUML_PANEL_BYTES = 256 };
 
 extern const juml_layer_kernels juml_portable_layers, juml_avx2_layers, juml_avx512_layers;
 
+/* centre(): only the host has it. With r = sqrt(weight * weight_scale), or 1 without weights, each kept row
+ * whose r is not 0 gives the next row of `out`: (x[c] * scale[c] - origin[c]) * r for each column, and then
+ * r. The rest of that row must be zeros, and stays so. It returns the number of rows. */
+typedef struct juml_centring {
+    const double *scale, *origin; /* [stride] */
+    double weight_scale;
+    int64_t stride;
+} juml_centring;
+
+/* The host's multiply() needs no wider lanes for doubles. */
+enum { JUML_CENTRED_LANES = 8 };
+
+/* An odd number of cache lines, so that a column does not crowd a few sets of the cache. */
+static inline int64_t juml_centred_stride(int64_t columns)
+{
+    return ((columns / JUML_CENTRED_LANES + 1) | 1) * JUML_CENTRED_LANES;
+}
+
+static inline double juml_centring_root(const juml_tile *span, const juml_centring *job, int64_t row)
+{
+    if (!juml_tile_keeps(span, row))
+        return 0;
+    return span->weights ? sqrt(juml_tile_weight(span, row) * job->weight_scale) : 1;
+}
+
 /* Span kernels do what those of kernels.h do, on one thread, for a span: a short tile. A plain output starts
  * at the span's first row. `scratch` is aligned to 64 bytes and holds juml_span_scratch() bytes. */
 typedef struct juml_span_kernels {
@@ -29,6 +55,7 @@ typedef struct juml_span_kernels {
     void (*try_seeds)(const juml_tile *span, const juml_seeding *job, void *scratch);
     void (*take_seed)(const juml_tile *span, const juml_seeding *job, void *scratch);
     void (*gaussians)(const juml_tile *span, const juml_scoring *job, void *scratch);
+    int64_t (*centre)(const juml_tile *span, const juml_centring *job, double *out, void *scratch);
     juml_packet_tests packets;
     const juml_layer_kernels *layers;
 } juml_span_kernels;
@@ -42,6 +69,9 @@ static inline int64_t juml_span_scratch(int64_t columns)
 }
 
 extern const juml_span_kernels juml_portable_kernels, juml_avx2_kernels, juml_avx512_kernels;
+
+/* For work that stays on the host, whatever the device. */
+const juml_span_kernels *juml_host_spans(const juml_device *device);
 
 /* Trees gain nothing from vectors, so every instruction set has these. `cells` is that of the first
  * histogram. */

@@ -38,6 +38,22 @@ static void extremes(const juml_tile *span, juml_extremes *columns, void *scratc
     }
 }
 
+static int64_t centre(const juml_tile *span, const juml_centring *job, double *out, void *scratch)
+{
+    double *x = scratch;
+    int64_t count = 0;
+    for (int64_t row = span->first; read_kept(span, &row, x); row++) {
+        const double root = juml_centring_root(span, job, row);
+        if (root == 0)
+            continue;
+        double *t = out + count++ * job->stride;
+        for (int64_t c = 0; c < span->columns; c++)
+            t[c] = (x[c] * job->scale[c] - job->origin[c]) * root;
+        t[span->columns] = root;
+    }
+    return count;
+}
+
 static void add_rows(const juml_tile *span, const juml_adding *job, void *scratch)
 {
     double *x = scratch;
@@ -199,5 +215,6 @@ const juml_span_kernels juml_portable_kernels = {extremes,
                                                  try_seeds,
                                                  take_seed,
                                                  gaussians,
+                                                 centre,
                                                  {touch, cover, compare},
                                                  &juml_portable_layers};

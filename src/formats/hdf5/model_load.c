@@ -143,8 +143,8 @@ static juml_status get_datasets(hid_t file, juml_context *context, juml_model *m
     return juml_model_seal_datasets(model);
 }
 
-/* All but the scaler and the datasets. */
-static juml_status get_model(hid_t group, const juml_algorithm *algorithm, juml_model **made)
+/* All but the stages, the states and the datasets. */
+static juml_status get_outline(hid_t group, const juml_algorithm *algorithm, juml_model **made)
 {
     JUML_TRY(juml_model_create(algorithm, made));
     juml_model *model = *made;
@@ -157,24 +157,31 @@ static juml_status get_model(hid_t group, const juml_algorithm *algorithm, juml_
     JUML_TRY(juml_strict_parameters(group, &model->settings));
     if (H5Lexists(group, "feature_names", H5P_DEFAULT) != 0)
         JUML_TRY(juml_strict_texts(group, "feature_names", 1, model->features, &model->feature_names));
-    if (algorithm->kind == JUML_CLASSIFIER)
-        JUML_TRY(get_classes(group, &model->classes));
-    return get_states(group, model);
+    return algorithm->kind == JUML_CLASSIFIER ? get_classes(group, &model->classes) : JUML_OK;
 }
 
-static juml_status get_scaler(hid_t file, juml_model *model)
+/* The model's features become the columns that the stage makes of them. */
+static juml_status get_stage(hid_t file, int stage, juml_model *model)
 {
-    const juml_algorithm *algorithm = juml_model_scaler_algorithm(model);
+    const juml_algorithm *algorithm = juml_stage_algorithm(model, stage);
     if (!algorithm)
         return JUML_OK;
-    JUML_SCOPED_ID group = juml_hdf5_open_inside(file, "scaler");
+    const char *noun = juml_stages[stage].noun;
+    JUML_SCOPED_ID group = juml_hdf5_open_inside(file, noun);
     juml_word name = {""};
     if (juml_strict_word(group, "estimator", &name) != JUML_OK || strcmp(name.text, algorithm->name) != 0)
-        return juml_strict_unfit("scaler");
-    JUML_TRY(get_model(group, algorithm, &model->scaler));
-    return model->scaler->features == model->features && model->scaler->feature_names.count == 0
-               ? JUML_OK
-               : juml_strict_unfit("scaler");
+        return juml_strict_unfit(noun);
+    JUML_TRY(get_outline(group, algorithm, &model->stages[stage]));
+    JUML_TRY(get_states(group, model->stages[stage]));
+    if (model->stages[stage]->features != model->features || model->stages[stage]->feature_names.count > 0)
+        return juml_strict_unfit(noun);
+    model->features = juml_stages_outputs(model);
+    return model->features > 0 ? JUML_OK : juml_strict_unfit(noun);
+}
+
+static juml_status check_own(const juml_model *model)
+{
+    return model && model->algorithm->check ? model->algorithm->check(model) : JUML_OK;
 }
 
 /* COLLECTIVE. Ranks that opened the file themselves may have found different ones. */
@@ -186,15 +193,16 @@ static juml_status get_checked(hid_t file, juml_context *context, const juml_alg
     JUML_TRY(juml_strict_number(file, "digest", JUML_UINT64, &digest));
     JUML_TRY(juml_strict_number(file, "checksum", JUML_UINT64, &checksum));
     JUML_TRY(juml_comm_require_same(&context->comm, checksum, "its checksum"));
-    JUML_TRY(get_model(file, algorithm, model));
-    JUML_TRY(get_scaler(file, *model));
+    JUML_TRY(get_outline(file, algorithm, model));
+    for (int stage = 0; stage < JUML_STAGES; stage++)
+        JUML_TRY(get_stage(file, stage, *model));
+    JUML_TRY(get_states(file, *model));
     JUML_TRY(get_datasets(file, context, *model));
     if (juml_model_digest(*model) != digest || juml_model_checksum(*model, digest) != checksum)
         return juml_fail(JUML_ERROR_FILE, "its contents do not match its checksum");
-    for (const juml_model *part = *model; part; part = part->scaler)
-        if (part->algorithm->check)
-            JUML_TRY(part->algorithm->check(part));
-    return JUML_OK;
+    for (int stage = 0; stage < JUML_STAGES; stage++)
+        JUML_TRY(check_own((*model)->stages[stage]));
+    return check_own(*model);
 }
 
 /* --- The file --- */

@@ -41,13 +41,14 @@ static juml_status put_classes(hid_t group, const char *path, const juml_classes
     return juml_hdf5_put_text(attributes_of(dataset, path), "type", juml_type_name(classes->type));
 }
 
-/* All but the scaler and the datasets. */
+/* All but the stages and the datasets. */
 static juml_status put_model(hid_t group, const char *path, const juml_model *model)
 {
     const juml_hdf5_place attributes = attributes_of(group, path);
+    const int64_t features = juml_model_inputs(model);
     JUML_TRY(juml_hdf5_put_text(attributes, "estimator", model->algorithm->name));
     JUML_TRY(juml_hdf5_put(attributes, "rows", H5T_NATIVE_INT64, 0, NULL, &model->rows));
-    JUML_TRY(juml_hdf5_put(attributes, "features", H5T_NATIVE_INT64, 0, NULL, &model->features));
+    JUML_TRY(juml_hdf5_put(attributes, "features", H5T_NATIVE_INT64, 0, NULL, &features));
     JUML_TRY(juml_put_parameters(group, path, &model->settings));
     if (model->feature_names.count > 0)
         JUML_TRY(juml_hdf5_put_texts(datasets_in(group, path), "feature_names", &model->feature_names));
@@ -71,10 +72,13 @@ static juml_status put_all(hid_t file, const char *path, const void *user)
     JUML_TRY(juml_hdf5_put(attributes, "digest", H5T_NATIVE_UINT64, 0, NULL, &digest));
     JUML_TRY(juml_hdf5_put(attributes, "checksum", H5T_NATIVE_UINT64, 0, NULL, &checksum));
     JUML_TRY(put_model(file, path, model));
-    if (!model->scaler)
-        return JUML_OK;
-    JUML_SCOPED_ID scaler = juml_hdf5_create_group(file, "scaler");
-    return put_model(scaler, path, model->scaler);
+    for (int stage = 0; stage < JUML_STAGES; stage++) {
+        if (!model->stages[stage])
+            continue;
+        JUML_SCOPED_ID group = juml_hdf5_create_group(file, juml_stages[stage].noun);
+        JUML_TRY(put_model(group, path, model->stages[stage]));
+    }
+    return JUML_OK;
 }
 
 /* A model replaces its file whole, which must not be how somebody's datasets are lost. */
