@@ -5,7 +5,9 @@
  * at the bottom, where QL steps begin: small eigenvalues then keep their digits beside large ones. */
 #include <juml/blocks.h>
 
+#include "base/integers.h"
 #include "base/memory.h"
+#include "base/vectors.h"
 #include "context/context.h"
 
 #include <float.h>
@@ -17,6 +19,14 @@ enum { MOST_STEPS = 60, MOST_SIZE = 1 << 20 }; /* an eigenvalue takes about two 
 /* Beside a largest entry of 1. Products of two greater numbers do not underflow. */
 #define NEGLIGIBLE 0x1p-500
 
+/* Rotations wait in a journal, and are then applied to one strip of columns at a time, in the cache. */
+enum { JOURNAL_STEPS = 64, STRIP = 64 };
+
+typedef struct rotation {
+    int64_t row; /* and the next */
+    double cosine, sine;
+} rotation;
+
 typedef struct problem {
     int64_t size;
     double *matrix;
@@ -24,6 +34,11 @@ typedef struct problem {
     double *strengths;         /* the reflection in row k is I - strengths[k] v v' */
     double *work;
     int64_t *order; /* each coordinate's place before the pivoting */
+
+    rotation *journal;
+    int64_t waiting;
+    double *strip;
+    void *strip_memory;
 } problem;
 
 static double *row_of(const problem *self, int64_t row)
@@ -40,7 +55,8 @@ static void swap(double *a, double *b, int64_t count, int64_t step)
     }
 }
 
-static void add_multiple(double *restrict to, double factor, const double *restrict from, int64_t count)
+JUML_IN_WIDEST_VECTORS static void add_multiple(double *restrict to, double factor,
+                                                const double *restrict from, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
         to[i] += factor * from[i];
@@ -93,7 +109,7 @@ static void make_reflection(problem *self, int64_t k)
     self->beside[k - 1] = others > 0 ? -last * length : last;
 }
 
-static void reflect_both_sides(problem *self, int64_t k)
+JUML_IN_WIDEST_VECTORS static void reflect_both_sides(problem *self, int64_t k)
 {
     const double *restrict v = row_of(self, k), strength = self->strengths[k];
     combine_rows(self, v, k);
@@ -149,13 +165,30 @@ static double length_of(double a, double b)
     return larger > 0 ? larger * sqrt(1 + (smaller / larger) * (smaller / larger)) : 0;
 }
 
-static void rotate(double *restrict a, double *restrict b, double cosine, double sine, int64_t count)
+JUML_IN_WIDEST_VECTORS static void rotate_strip(double *strip, const rotation *journal, int64_t count)
 {
-    for (int64_t i = 0; i < count; i++) {
-        const double was = b[i];
-        b[i] = sine * a[i] + cosine * was;
-        a[i] = cosine * a[i] - sine * was;
+    for (const rotation *next = journal; next < journal + count; next++) {
+        const double cosine = next->cosine, sine = next->sine;
+        double *pair = strip + next->row * STRIP;
+        for (int i = 0; i < STRIP; i++) {
+            const double upper = pair[i], lower = pair[STRIP + i];
+            pair[i] = cosine * upper - sine * lower;
+            pair[STRIP + i] = sine * upper + cosine * lower;
+        }
     }
+}
+
+static void apply_journal(problem *self)
+{
+    for (int64_t first = 0; first < self->size; first += STRIP) {
+        const size_t bytes = (size_t)juml_min(STRIP, self->size - first) * sizeof *self->strip;
+        for (int64_t row = 0; row < self->size; row++)
+            memcpy(self->strip + row * STRIP, row_of(self, row) + first, bytes);
+        rotate_strip(self->strip, self->journal, self->waiting);
+        for (int64_t row = 0; row < self->size; row++)
+            memcpy(row_of(self, row) + first, self->strip + row * STRIP, bytes);
+    }
+    self->waiting = 0;
 }
 
 /* The last coordinate that is still joined to `first`. */
@@ -185,7 +218,7 @@ static void take_step(problem *self, int64_t first, int64_t last)
         moved = sine * turned;
         d[i + 1] = below + moved;
         lead = cosine * turned - rest;
-        rotate(row_of(self, i), row_of(self, i + 1), cosine, sine, self->size);
+        self->journal[self->waiting++] = (rotation){i, cosine, sine};
     }
     d[first] -= moved;
     e[first] = lead;
@@ -199,8 +232,11 @@ static juml_status diagonalise(problem *self)
         for (int64_t last = 0; (last = end_of_block(self, first)) > first;) {
             if (steps_left-- == 0)
                 return juml_fail(JUML_ERROR_DATA, "the eigenvalues do not converge");
+            if (self->waiting > (JOURNAL_STEPS - 1) * self->size)
+                apply_journal(self);
             take_step(self, first, last);
         }
+    apply_journal(self);
     return JUML_OK;
 }
 
@@ -244,6 +280,10 @@ static juml_status solve(problem *self)
     const int64_t size = self->size;
     JUML_TRY(JUML_NEW(self->order, size));
     JUML_TRY(JUML_NEW(self->work, 3 * size));
+    JUML_TRY(JUML_NEW(self->journal, JOURNAL_STEPS * size));
+    self->strip = juml_allocate_aligned(size * STRIP * (int64_t)sizeof *self->strip, &self->strip_memory);
+    if (!self->strip)
+        return JUML_ERROR_MEMORY;
     self->beside = self->work + size;
     self->strengths = self->beside + size;
     for (int64_t i = 0; i < size; i++)
@@ -270,5 +310,7 @@ juml_status juml_symmetric_eigen(int64_t size, double *matrix, double *values)
     const juml_status status = solve(&self);
     free(self.order);
     free(self.work);
+    free(self.journal);
+    free(self.strip_memory);
     return status;
 }

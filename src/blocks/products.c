@@ -4,11 +4,12 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/vectors.h"
 #include "blocks/grouped.h"
 #include "context/threads.h"
 #include "data/scan.h"
 
-enum { BLOCK_BITS = 8, BLOCK = 1 << BLOCK_BITS, STRIP = 32 };
+enum { BLOCK_BITS = 8, BLOCK = 1 << BLOCK_BITS, STRIP = 32, HALF = STRIP / 2 };
 
 _Static_assert(JUML_SEED_BLOCK % BLOCK == 0, "a scan's tiles hold whole blocks");
 
@@ -28,8 +29,7 @@ typedef struct summing {
     juml_dataset *ready;
     const juml_span_kernels *kernels;
     const juml_centring *centring;
-    int64_t size;      /* the columns, and that of the weights */
-    uint32_t *numbers; /* 0, 1, 2...: each row of the products is a group of the sums */
+    int64_t size; /* the columns, and that of the weights */
     worker *workers;
     int worker_count;
     double *head; /* this rank's rows of a block that begins on another */
@@ -40,43 +40,59 @@ typedef struct summing {
 
 /* --- One block --- */
 
-/* Strip by strip, from the diagonal down. */
-static void multiply_block(const summing *self, worker *mine, int64_t rows)
+typedef struct range {
+    int64_t first, end;
+} range;
+
+static void multiply_part(const summing *self, worker *mine, int64_t depth, range rows, range columns)
 {
     const int64_t stride = self->centring->stride;
-    for (int64_t first = 0; first < self->size; first += STRIP) {
-        const juml_product strip = {.rows = self->size - first,
-                                    .columns = juml_min(STRIP, self->size - first),
-                                    .depth = rows,
-                                    .a = first,
-                                    .a_row = 1,
-                                    .a_step = stride,
-                                    .b = first,
-                                    .b_step = stride,
-                                    .b_column = 1,
-                                    .c = (mine->products - mine->rows) + first * stride + first,
-                                    .c_row = stride,
-                                    .gate = -1,
-                                    .wide = true,
-                                    .activation = JUML_UNIT_LINEAR};
-        self->kernels->layers->multiply((char *)mine->rows, &strip, NULL);
+    const juml_product part = {.rows = juml_min(rows.end, self->size) - rows.first,
+                               .columns = juml_min(columns.end, self->size) - columns.first,
+                               .depth = depth,
+                               .a = rows.first,
+                               .a_row = 1,
+                               .a_step = stride,
+                               .b = columns.first,
+                               .b_step = stride,
+                               .b_column = 1,
+                               .c = (mine->products - mine->rows) + rows.first * stride + columns.first,
+                               .c_row = stride,
+                               .gate = -1,
+                               .wide = true,
+                               .activation = JUML_UNIT_LINEAR};
+    if (part.rows > 0)
+        self->kernels->layers->multiply((char *)mine->rows, &part, NULL);
+}
+
+/* Adding 1.5 * 2^52 units to a term rounds it to whole units, and leaves their number in the low bits. */
+JUML_IN_WIDEST_VECTORS static void add_triangle(juml_limbs *sums, double *products, int64_t stride)
+{
+    for (int limb = sums->depth - 1; limb >= 0; limb--) {
+        const double scale = limb == sums->depth - 1 ? *sums->scale : 1;
+        const double rounder = ldexp(0x1.8p52, sums->unit + limb * JUML_LIMB_BITS);
+        for (int64_t i = 0; i < sums->groups; i++) {
+            int64_t *restrict words = juml_limbs_group(sums, i) + limb * sums->stride;
+            double *restrict terms = products + i * stride;
+            for (int64_t j = 0, end = juml_round_up(i + 1, JUML_CENTRED_LANES); j < end; j++) {
+                const double term = terms[j] * scale, rounded = term + rounder;
+                words[j] += (int64_t)(bits_of_double(rounded) - bits_of_double(rounder));
+                terms[j] = term - (rounded - rounder);
+            }
+        }
     }
 }
 
+/* Strip by strip from the diagonal down, less the corner of each that lies above it. */
 static void add_block(const summing *self, worker *mine, int64_t rows)
 {
     if (rows == 0)
         return;
-    multiply_block(self, mine, rows);
-    const int64_t stride = self->centring->stride;
-    juml_array products = {.host = mine->products, .bytes = self->size * stride * (int64_t)sizeof(double)};
-    juml_array numbers = {.host = self->numbers};
-    juml_tile span = {.values = &products, .type = JUML_FLOAT64, .columns = stride};
-    for (; span.first < self->size; span.first += span.rows) {
-        span.rows = juml_min(JUML_SPAN_ROWS, self->size - span.first);
-        self->kernels->add_rows(&span, &(juml_adding){{&numbers, UINT32_MAX}, NULL, &mine->sums},
-                                mine->scratch);
+    for (int64_t first = 0; first < self->size; first += STRIP) {
+        multiply_part(self, mine, rows, (range){first, first + HALF}, (range){first, first + HALF});
+        multiply_part(self, mine, rows, (range){first + HALF, self->size}, (range){first, first + STRIP});
     }
+    add_triangle(&mine->sums, mine->products, self->centring->stride);
     if (++mine->blocks == JUML_TILE_ROWS) {
         juml_limbs_carry(&mine->sums);
         mine->blocks = 0;
@@ -188,9 +204,6 @@ static juml_status hire_workers(summing *self, const juml_limbs *sums)
 
 static juml_status sum_all(summing *self, juml_limbs *sums)
 {
-    JUML_TRY(JUML_NEW(self->numbers, self->size));
-    for (int64_t i = 0; i < self->size; i++)
-        self->numbers[i] = (uint32_t)i;
     JUML_TRY(create_sums(self, sums));
     JUML_TRY(hire_workers(self, sums));
     JUML_TRY(add_share(self));
@@ -215,7 +228,6 @@ juml_status juml_sum_products(juml_dataset *ready, const juml_centring *centring
             juml_limbs_destroy(&self.workers[i].sums);
     }
     free(self.workers);
-    free(self.numbers);
     free(self.head);
     return status;
 }

@@ -50,3 +50,11 @@ JUML_TEST_ALL(so_does_a_scaled_model_with_several_starts_on_small_tiles)
                              (const char *const[]){"n_clusters", "3", "max_iter", "2", "n_init", "2", "init",
                                                    "random", "scale", "standard", NULL});
 }
+
+JUML_TEST(so_does_a_model_that_scales_and_projects_its_rows_and_its_start)
+{
+    juml_conformance_answers(context, "kmeans",
+                             (const char *const[]){"n_clusters", "2", "max_iter", "2", "init",
+                                                   "1,2,3,4,5;4,3,2,1,0", "scale", "minmax", "pca", "3",
+                                                   NULL});
+}

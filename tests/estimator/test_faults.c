@@ -18,7 +18,8 @@ JUML_TEST_ALL(so_do_they_on_a_device)
     if (juml_context_backend(context) == JUML_BACKEND_CPU) {
         juml_conformance_faults(context, "kmeans",
                                 (const char *const[]){"n_clusters", "3", "max_iter", "2", "n_init", "2",
-                                                      "init", "random", "scale", "standard", NULL});
+                                                      "init", "random", "scale", "standard", "pca", "2",
+                                                      NULL});
         return;
     }
     for (const char *const *name = (const char *const[]){"kmeans", "dbscan", "mlp", NULL}; *name; name++)

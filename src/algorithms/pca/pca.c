@@ -37,11 +37,13 @@ static double *state(const juml_model *model, int index)
 
 /* --- Fitting --- */
 
+#define DOUBTFUL 1e-9
+
 /* Lengths count in the greatest deviation of a feature, since float64 may not hold their squares. */
 typedef struct pca {
     int64_t features;
     double weight, unit;
-    double *deviations;
+    double *deviations, *covariance;
     double *axes, *variances; /* [features][features], and along each */
     double total;             /* of the variances */
 } pca;
@@ -50,6 +52,7 @@ static void release(void *user)
 {
     pca *self = user;
     free(self->deviations);
+    free(self->covariance);
     free(self->axes);
     free(self->variances);
 }
@@ -57,13 +60,14 @@ static void release(void *user)
 static juml_status find_axes(pca *self, juml_fitting *fit)
 {
     const int64_t d = self->features;
-    JUML_TRY(juml_context_afford_whole(fit->context, 2.0 * (double)(d * d) * sizeof(double),
+    JUML_TRY(juml_context_afford_whole(fit->context, 3.0 * (double)(d * d) * sizeof(double),
                                        "the components of so many features"));
     JUML_TRY(JUML_NEW(self->deviations, d));
     JUML_TRY(JUML_NEW(self->variances, d));
+    JUML_TRY(JUML_NEW(self->covariance, d * d));
     JUML_TRY(JUML_NEW(self->axes, d * d));
-    JUML_TRY(
-        juml_covariance(fit->samples, &self->weight, state(fit->model, MEAN), self->deviations, self->axes));
+    JUML_TRY(juml_covariance(fit->samples, &self->weight, state(fit->model, MEAN), self->deviations,
+                             self->covariance));
     if (self->weight <= 1)
         return juml_fail(JUML_ERROR_DATA,
                          "pca needs more than one row, but %s has %g; weights count as repeats of a row",
@@ -74,7 +78,8 @@ static juml_status find_axes(pca *self, juml_fitting *fit)
         self->deviations[c] /= self->unit;
     for (int64_t i = 0; i < d; i++)
         for (int64_t j = 0; j < d; j++)
-            self->axes[i * d + j] *= self->deviations[i] * self->deviations[j];
+            self->covariance[i * d + j] *= self->deviations[i] * self->deviations[j];
+    memcpy(self->axes, self->covariance, (size_t)(d * d) * sizeof *self->axes);
     return juml_symmetric_eigen(d, self->axes, self->variances);
 }
 
@@ -86,6 +91,26 @@ static double rounding_along(const pca *self, const double *axis)
     for (int64_t c = 0; c < self->features; c++)
         scale += (axis[c] * self->deviations[c]) * (axis[c] * self->deviations[c]);
     return (double)(self->features + 32) * DBL_EPSILON * scale;
+}
+
+static double variance_along(const pca *self, const double *axis)
+{
+    const int64_t d = self->features;
+    double variance = 0;
+    for (int64_t i = 0; i < d; i++) {
+        double sum = axis[i] * self->covariance[i * d + i];
+        for (int64_t j = 0; j < i; j++)
+            sum += 2 * axis[j] * self->covariance[i * d + j];
+        variance += axis[i] * sum;
+    }
+    return variance;
+}
+
+/* An eigenvalue so small that it may be the solver's own error is measured again. */
+static bool varies_along(const pca *self, const double *axis, double eigenvalue)
+{
+    const double rounding = rounding_along(self, axis);
+    return eigenvalue > rounding && (eigenvalue > DOUBTFUL || variance_along(self, axis) > rounding);
 }
 
 static void swap(double *a, double *b, int64_t count)
@@ -104,7 +129,7 @@ static void discard_rounding(pca *self)
     for (int64_t i = 0, rank = 0; i < d; i++) {
         const double variance = self->variances[i];
         self->variances[i] = 0;
-        if (variance <= rounding_along(self, self->axes + i * d))
+        if (!varies_along(self, self->axes + i * d, variance))
             continue;
         swap(self->axes + rank * d, self->axes + i * d, d);
         self->variances[rank++] = variance;

@@ -6,6 +6,7 @@
 
 INLINE void centre_as(juml_type type, const reader from, const juml_centring job, double *out, int64_t *count)
 {
+    enum { AHEAD_BYTES = 4096 };
     const int64_t last = (from.columns - 1) / DOUBLES * DOUBLES;
     longs last_lanes = {0};
     for (int lane = 0; lane < DOUBLES; lane++)
@@ -15,7 +16,9 @@ INLINE void centre_as(juml_type type, const reader from, const juml_centring job
         if (root == 0)
             continue;
         const char *at = address_of(&from, row);
+        lookahead ahead = {(uintptr_t)at + AHEAD_BYTES, DOUBLES * from.row_size / from.columns};
         for (int64_t c = 0; c <= last; c += DOUBLES) {
+            look_ahead(&ahead);
             const doubles scaled = load_vector(&from, type, at, c) * *(const doubles *)(job.scale + c);
             const doubles t = (scaled - *(const doubles *)(job.origin + c)) * root;
             *(doubles *)(out + c) = c < last ? t : (doubles)((longs)t & last_lanes);
