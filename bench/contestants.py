@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from bench import process
-from bench.peers import DEPTH, EPOCHS, HIDDEN, ITERATIONS, MOMENTUM, RATE, TREES
+from bench.peers import COMPONENTS, DEPTH, EPOCHS, HIDDEN, ITERATIONS, MOMENTUM, RATE, TREES
 from bench.quality import Array, read
 
 
@@ -142,6 +142,13 @@ def juml_classifier(words: list[object], venue: Venue) -> Run:
     finished = venue.run(*fit_words(venue, words), "--model", model)
     venue.run(venue.juml, "predict", model, f"{venue.data}:new_samples", "--output", f"{output}:labels")
     return computing(finished, read(output, "labels"))
+
+
+def juml_pca(venue: Venue) -> Run:
+    model = venue.scratch("model.h5")
+    flags = "--n-components", COMPONENTS, "--model", model, "--json"
+    finished = venue.run(venue.juml, "fit", "pca", f"{venue.data}:samples", *flags)
+    return computing(finished, read(model, "components"))
 
 
 def juml_sort(venue: Venue) -> Run:

@@ -21,6 +21,7 @@ from bench.quality import SCORED_ROWS, Array
 ITERATIONS = 20
 HIDDEN, EPOCHS, RATE, MOMENTUM = 1000, 2, 0.01, 0.9
 DEPTH, TREES = 10, 20
+COMPONENTS = 10
 WARM_UP_ROWS = 1000
 
 Data = dict[str, Array]
@@ -156,6 +157,11 @@ def trees_lightgbm(trees: int, data: Data) -> Prepared:
     )
 
 
+def pca_like_sklearn(module: str, data: Data) -> Prepared:
+    model = importlib.import_module(f"{module}.decomposition").PCA(COMPONENTS, svd_solver="covariance_eigh")
+    return lambda: model.fit(data["samples"]), lambda fitted: fitted.components_
+
+
 def sort_numpy(data: Data) -> Prepared:
     return lambda: np.sort(data["samples"]), lambda keys: keys
 
@@ -177,6 +183,7 @@ PEERS: dict[str, dict[str, Callable[[Data], Prepared]]] = {
     },
     "tree": {"lightgbm": partial(trees_lightgbm, 1)},
     "forest": {"lightgbm": partial(trees_lightgbm, TREES)},
+    "pca": {module: partial(pca_like_sklearn, module) for module in ("sklearn", "sklearnex")},
     "sort": {"numpy": sort_numpy},
 }
 

@@ -38,6 +38,13 @@ def new_error_rate(data: Path, predicted: Array) -> float:
     return float(np.mean(predicted.ravel() != read(data, "new_labels")))
 
 
+def unexplained_share(data: Path, components: Array) -> float:
+    """Of the leading rows' variance, what the components leave out."""
+    samples = read(data, "samples", SCORED_ROWS).astype(np.float64)
+    samples -= samples.mean(0)
+    return float(1 - np.square(samples @ components.T).sum() / np.square(samples).sum())
+
+
 def census(labels: Array) -> Array:
     """The numbers of clusters and of noise points."""
     return np.array([len(np.unique(labels[labels >= 0])), np.count_nonzero(labels < 0)])

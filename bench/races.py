@@ -9,7 +9,15 @@ from bench import contestants
 from bench.contestants import Run, Venue, peer_call, peer_name, peer_script
 from bench.peers import PEERS
 from bench.process import CommandError
-from bench.quality import Array, census_error, error_rate, mean_inertia, misplaced_keys, new_error_rate
+from bench.quality import (
+    Array,
+    census_error,
+    error_rate,
+    mean_inertia,
+    misplaced_keys,
+    new_error_rate,
+    unexplained_share,
+)
 from bench.workloads import (
     DBSCAN_2D,
     DBSCAN_3D,
@@ -19,6 +27,9 @@ from bench.workloads import (
     KMEANS_MID,
     KMEANS_WIDE,
     MLP,
+    PCA_F32,
+    PCA_F64,
+    PCA_U16,
     SORT_F64,
     SORT_U64,
     TREE,
@@ -57,6 +68,7 @@ GNB_FIT = Job("fit", contestants.juml_gnb_fit, calls("gnb-fit"), error_rate)
 GNB_PREDICT = Job("predict", contestants.juml_gnb_predict, calls("gnb-predict"), error_rate)
 WHOLE_GNB = Job("command", contestants.juml_whole_gnb, script("gnb"), error_rate)
 DBSCAN = Job("fit", contestants.juml_dbscan, calls("dbscan"), census_error, is_exact=True)
+PCA = Job("fit", contestants.juml_pca, calls("pca"), unexplained_share)
 SORT = Job("sort", contestants.juml_sort, calls("sort"), misplaced_keys, is_exact=True)
 
 
@@ -109,6 +121,9 @@ RACES = [
     Race(MLP, classifier("batch-1024", "mlp-1024", contestants.network_words(1024)), 1.8),
     Race(TREE, classifier("tree", "tree", contestants.TREE_WORDS), 5),
     Race(TREE, classifier("forest", "forest", contestants.FOREST_WORDS), 3),
+    Race(PCA_F32, PCA, 1),  # the peers multiply in float32, at twice the rate
+    Race(PCA_U16, PCA, 2),
+    Race(PCA_F64, PCA, 1.2),
     Race(SORT_F64, SORT, 1.5, SORT_MEMORY),
     Race(SORT_U64, SORT, 2, SORT_MEMORY),
 ]

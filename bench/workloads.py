@@ -80,6 +80,20 @@ class Modes(Workload):
 
 
 @dataclass(frozen=True)
+class Spectra(Workload):
+    """Positive mixtures of a few materials, with noise in every band."""
+
+    bands: int
+    dtype: str
+
+    def datasets(self, rng: Generator, rows: int) -> dict[str, Array]:
+        materials = rng.uniform(0, 400, (24, self.bands)).astype(np.float32)
+        samples = rng.random((rows, len(materials)), dtype=np.float32) @ materials
+        samples += 50 * rng.random(samples.shape, dtype=np.float32)
+        return {"samples": samples.astype(self.dtype)}
+
+
+@dataclass(frozen=True)
 class Cloud(Workload):
     """With DBSCAN's `eps` and `min_samples`, and scikit-learn's `census` of the result; NaN if unknown."""
 
@@ -121,5 +135,8 @@ DBSCAN_3D = Cloud("dbscan-3d", 2_000_000, clouds.scan, 0.6, 8, (643, 57_334))
 DBSCAN_8D = Cloud("dbscan-8d", 200_000, gaussians_in_noise, 2.2, 16, (196, 21_376))
 MLP = Modes("mlp", 100_000, 55, 9)
 TREE = Modes("tree", 1_000_000, 28, 2)
+PCA_F32 = Spectra("pca-f32", 1_000_000, 100, "float32")
+PCA_U16 = Spectra("pca-u16", 1_000_000, 100, "uint16")
+PCA_F64 = Spectra("pca-f64", 200_000, 200, "float64")
 SORT_F64 = Keys("sort-f64", 20_000_000, lambda rng, rows: rng.standard_normal(rows))
 SORT_U64 = Keys("sort-u64", 20_000_000, lambda rng, rows: rng.integers(0, 2**64, rows, dtype=np.uint64))

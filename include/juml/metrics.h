@@ -48,8 +48,8 @@ JUML_API juml_status juml_silhouette(juml_dataset *samples, juml_dataset *labels
  *
  *     a classifier   accuracy, balanced_accuracy, kappa, f1_macro
  *     a regressor    r2, rmse
- *     a clusterer    adjusted_rand; or with no need of labels silhouette and inertia, in the units of its
- * scaler
+ *     a clusterer    adjusted_rand; or with no need of labels silhouette and inertia, after its scaler and
+ * PCA
  */
 JUML_API juml_status juml_measure(const juml_estimator *estimator, juml_dataset *samples,
                                   juml_dataset *labels, const char *metric, double *value);

@@ -29,7 +29,14 @@ JUML_TEST_ALL_F(scope, an_inverse_transform_restores_the_rows_at_any_scale)
                 juml_assert_near(back[i], x[i], 1e-13 * scales[s]);
         }
     }
-    assert_all_near(there_and_back(self, transformers[4], COLUMN(-1e308, 0, 1e308)), 1e294, -1e308, 0, 1e308);
+}
+
+JUML_TEST_F(scope, a_scaler_restores_a_span_that_float64_cannot_hold)
+{
+    juml_estimator *scaler = fitted(ESTIMATOR("minmax_scaler"), COLUMN(-1e308, 1e308), NULL);
+    juml_dataset *scaled = COLUMN(0, 0.5, 1);
+    juml_assert_ok(juml_inverse_transform(scaler, scaled, place(self)));
+    assert_all(values_of(self, latest(self)), -1e308, 0, 1e308);
 }
 
 JUML_TEST_F(scope, what_pca_dropped_stays_lost)

@@ -84,10 +84,10 @@ JUML_TEST_F(scope, correlations_survive_any_offset_and_scale)
     const double cases[][2] = {{1e9, 0.25}, {0x1p53, 2}, {0, 0x1p-1060}, {0, 0x1p1021}, {0x1p1000, 0x1p948}};
     for (int i = 0; i < JUML_LENGTH(cases); i++) {
         const double a = cases[i][0], b = a + cases[i][1];
-        const moments found = moments_of(self, MATRIX(3, a, 0, 0.1, a, 0, 0.1, a, 1, 0.1, b, 1, 0.1));
-        juml_assert_near(found.deviations[0] / cases[i][1], sqrt(3) / 4, i == 2 ? 1e-4 : 1e-15);
-        assert_all(found.deviations + 1, 0.5, 0);
-        assert_all_near(found.correlations, 1e-15, 1, sqrt(1.0 / 3), 0, sqrt(1.0 / 3), 1, 0, 0, 0, 0);
+        const moments got = moments_of(self, MATRIX(3, a, 0, 0.1, a, 0, 0.1, a, 1, 0.1, b, 1, 0.1));
+        juml_assert_near(got.deviations[0] / cases[i][1], sqrt(3) / 4, i == 2 ? 1e-4 : 1e-15);
+        assert_all(got.deviations + 1, 0.5, 0);
+        assert_all_near(got.correlations, 1e-15, 1, sqrt(1.0 / 3), 0, sqrt(1.0 / 3), 1, 0, 0, 0, 0);
     }
 }
 
@@ -202,8 +202,8 @@ JUML_TEST_F(scope, a_projection_keeps_the_weights_and_the_rows_left_out)
     juml_assert_ok(juml_dataset_weigh(samples, weights, place(self)));
     samples = latest(self);
     juml_assert_ok(juml_project(samples, NULL, 1, LIST(1, 1), NULL, place(self)));
-    const double *found = values_of(self, latest(self));
-    assert_true(found[0] == 3 && isnan(found[1]) && found[2] == 7 && found[3] == 11);
+    const double *got = values_of(self, latest(self));
+    assert_true(got[0] == 3 && isnan(got[1]) && got[2] == 7 && got[3] == 11);
     assert_all(moments_of(self, latest(self)).means, 4);
     juml_assert_fails(juml_project(samples, NULL, 1, LIST(1e308, 0), NULL, place(self)), JUML_ERROR_DATA,
                       "row 2 of");

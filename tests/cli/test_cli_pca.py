@@ -145,7 +145,9 @@ def test_a_search_fits_pca_to_the_training_folds(juml):
     assert sorted(row["params"]["pca"] for row in results) == [1, 3]
     for row in results:
         oracle = make_pipeline(PCA(int(row["params"]["pca"])), GaussianNB(var_smoothing=0))
-        assert row["mean"] == pytest.approx(cross_val_score(oracle, x, y, cv=PredefinedSplit(folds)).mean())
+        assert row["mean_score"] == pytest.approx(
+            cross_val_score(oracle, x, y, cv=PredefinedSplit(folds)).mean()
+        )
 
 
 def test_a_warm_start_keeps_the_pca(juml):
