@@ -14,6 +14,7 @@ typedef struct moments {
     juml_dataset *ready;
     int64_t columns;
     double *origin, *scale, *least, *greatest; /* one allocation */
+    int shortfall;                             /* the bits by which a scale is less than its column needs */
     juml_limbs values, products;
 } moments;
 
@@ -42,7 +43,9 @@ static juml_status choose_units(moments *self, const double *means, int64_t stri
         if (self->least[c] == self->greatest[c])
             continue;
         const long double mean = means[c], reach = fmaxl(self->greatest[c] - mean, mean - self->least[c]);
-        self->scale[c] = ldexp(1, (int)juml_min(-ilogbl(reach) - 1, MOST_SCALE_BITS));
+        const int wanted = -ilogbl(reach) - 1;
+        self->scale[c] = ldexp(1, (int)juml_min(wanted, MOST_SCALE_BITS));
+        self->shortfall = (int)juml_max(self->shortfall, wanted - MOST_SCALE_BITS);
         self->origin[c] = means[c] * self->scale[c];
     }
     return JUML_OK;
@@ -87,7 +90,7 @@ static juml_status measure(moments *self, juml_dataset *samples, double *weight,
     JUML_TRY(find_means(self, weight, means));
     JUML_TRY(choose_units(self, means, stride));
     const juml_centring centring = {self->scale, self->origin, self->values.weight_scale, stride};
-    return juml_sum_products(self->ready, &centring, &self->products);
+    return juml_sum_products(self->ready, &centring, self->shortfall, &self->products);
 }
 
 juml_status juml_covariance(juml_dataset *samples, double *weight, double *means, double *deviations,

@@ -30,6 +30,7 @@ typedef struct summing {
     const juml_span_kernels *kernels;
     const juml_centring *centring;
     int64_t size; /* the columns, and that of the weights */
+    int shortfall;
     worker *workers;
     int worker_count;
     double *head; /* this rank's rows of a block that begins on another */
@@ -173,7 +174,7 @@ static juml_status create_sums(const summing *self, juml_limbs *sums)
     juml_bits *bits = NULL;
     JUML_TRY(JUML_NEW(bits, self->centring->stride));
     for (int64_t c = 0; c < self->centring->stride; c++)
-        bits[c] = (juml_bits){FINEST_BIT - (weights.high - weights.low), BLOCK_BITS};
+        bits[c] = (juml_bits){FINEST_BIT - 2 * self->shortfall - (weights.high - weights.low), BLOCK_BITS};
     const juml_status status = juml_limbs_create(self->size, self->centring->stride, bits, NULL, false, sums);
     free(bits);
     return status;
@@ -215,11 +216,13 @@ static juml_status sum_all(summing *self, juml_limbs *sums)
     return juml_grouped_allreduce(self->ready->context, sums);
 }
 
-juml_status juml_sum_products(juml_dataset *ready, const juml_centring *centring, juml_limbs *sums)
+juml_status juml_sum_products(juml_dataset *ready, const juml_centring *centring, int shortfall,
+                              juml_limbs *sums)
 {
     summing self = {.ready = ready,
                     .kernels = juml_host_spans(ready->context->device),
                     .centring = centring,
+                    .shortfall = shortfall,
                     .size = juml_dataset_columns(ready) + 1};
     const juml_status status = sum_all(&self, sums);
     for (int i = 0; i < self.worker_count; i++) {

@@ -14,7 +14,14 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-STATES = "components explained_variance explained_variance_ratio singular_values mean noise_variance".split()
+STATES = [
+    "components",
+    "explained_variance",
+    "explained_variance_ratio",
+    "singular_values",
+    "mean",
+    "noise_variance",
+]
 FILES = ["--model", "m.h5", "--output", "out.h5", "--force"]
 
 
