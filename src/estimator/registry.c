@@ -98,6 +98,7 @@ bool juml_algorithm_can(const juml_algorithm *algorithm, const char *ability)
     } abilities[] = {{"predict", algorithm->predict},
                      {"predict_proba", algorithm->predict_proba},
                      {"transform", algorithm->transform},
+                     {"inverse_transform", algorithm->inverse_transform},
                      {"score", algorithm->score || (algorithm->predict && juml_is_supervised(algorithm))},
                      {"fit_further", algorithm->warm_starts},
                      {"checkpoints", juml_algorithm_resumes(algorithm)}};

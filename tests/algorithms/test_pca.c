@@ -50,6 +50,8 @@ JUML_TEST_F(scope, an_inverse_transform_refuses_what_no_transform_made)
 {
     juml_dataset *x = MATRIX(2, 0, 4, 0, 6, 10, 4), *one = COLUMN(1);
     juml_estimator *pca = ESTIMATOR("pca", "n_components", "1");
+    assert_true(juml_algorithm_can(juml_algorithm_find("pca"), "inverse_transform"));
+    assert_false(juml_algorithm_can(juml_algorithm_find("kmeans"), "inverse_transform"));
     juml_assert_fails(juml_inverse_transform(pca, x, place(self)), JUML_ERROR_ARGUMENT, "not been fitted");
     juml_assert_fails(juml_inverse_transform(fitted(pca, x, NULL), x, place(self)), JUML_ERROR_DATA,
                       "has 2 columns");

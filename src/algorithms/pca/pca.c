@@ -290,6 +290,7 @@ const juml_algorithm juml_pca = {
     .version = JUML_EXTENSION_VERSION,
     .name = "pca",
     .summary = "Projects the rows on the directions of their greatest variance",
+    .class_names = "PCA",
     .kind = JUML_TRANSFORMER,
     .parameters = parameters,
     .states = states,
