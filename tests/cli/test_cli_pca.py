@@ -94,7 +94,7 @@ def test_constant_data_has_no_variance_to_explain(juml):
 @pytest.mark.parametrize(
     ("shape", "words", "says", "status"),
     [
-        ((1, 3), ["pca"], "more than one row", 1),
+        ((1, 3), ["pca"], "more than one sample", 1),
         ((9, 3), ["pca", "--n-components", 4], "only 3 features", 1),
         ((2, 5), ["pca", "--n-components", 3], "only 2 rows", 1),
         ((9, 3), ["kmeans", "--pca", 1.5], "a whole number, or a share", 2),

@@ -70,7 +70,7 @@ static juml_status find_axes(pca *self, juml_fitting *fit)
                              self->covariance));
     if (self->weight <= 1)
         return juml_fail(JUML_ERROR_DATA,
-                         "pca needs more than one row, but %s has %g; weights count as repeats of a row",
+                         "pca needs more than one sample, but %s has %g; weights count as repeats of a row",
                          juml_dataset_name(fit->samples), self->weight);
     for (int64_t c = 0; c < d; c++)
         self->unit = fmax(self->unit, self->deviations[c]);
