@@ -162,7 +162,7 @@ DECLARATIONS: dict[str, tuple[Any, ...]] = {
     "predict": (Int, Pointer, Pointer, Pointer),
     "predict_proba": (Int, Pointer, Pointer, Pointer),
     "transform": (Int, Pointer, Pointer, Pointer),
-    # "inverse_transform": (Int, Pointer, Pointer, Pointer),
+    "inverse_transform": (Int, Pointer, Pointer, Pointer),
     "score": (Int, Pointer, Pointer, Pointer, Pointer),
     "measure": (Int, Pointer, Pointer, Pointer, Text, Pointer),
     "confusion_create": (Int, Pointer, Pointer, Pointer),

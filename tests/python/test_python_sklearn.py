@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
-from sklearn import cluster, metrics, model_selection, naive_bayes, preprocessing
+from sklearn import cluster, decomposition, metrics, model_selection, naive_bayes, preprocessing
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
@@ -28,6 +28,7 @@ CHECKED = [
     (juml.DecisionTreeRegressor(), {}),
     (juml.RandomForestClassifier(5), DRAWS_ROWS | FULL_DEPTH),
     (juml.RandomForestRegressor(5), DRAWS_ROWS),
+    (juml.PCA(2), {}),
     (juml.StandardScaler(), {}),
     (juml.MinMaxScaler(), {}),
     (juml.GridSearchCV(juml.GaussianNB(), {"var_smoothing": [1e-9, 1e-3]}, cv=2), {}),
@@ -67,6 +68,25 @@ def test_a_pipeline_scores_as_scikit_learns(iris):
     assert list(ours.fit(*iris)[:-1].get_feature_names_out()) == list(iris[0].columns)
 
 
+@pytest.mark.parametrize(
+    "transformer", [juml.PCA(whiten=True), juml.StandardScaler(), juml.MinMaxScaler()], ids=repr
+)
+def test_a_transform_can_be_undone(iris, transformer):
+    transformed = transformer.fit_transform(iris[0])
+    assert len(transformer.get_feature_names_out()) == 4
+    np.testing.assert_allclose(transformer.inverse_transform(transformed), iris[0])
+
+
+def test_the_parameters_scale_and_pca_stand_for_a_pipeline(iris):
+    ours = juml.GaussianNB(scale="standard", pca=2, var_smoothing=0)
+    theirs = make_pipeline(
+        preprocessing.StandardScaler(), decomposition.PCA(2), naive_bayes.GaussianNB(var_smoothing=0)
+    )
+    np.testing.assert_allclose(
+        *(each.fit(*iris).predict_proba(iris[0]) for each in (ours, theirs)), atol=1e-9
+    )
+
+
 def test_a_clone_has_the_parameters_and_no_model(iris):
     fitted = juml.KMeans(3, init=iris[0].to_numpy()[:3], comm="self").fit(iris[0])
     twin = clone(fitted)
@@ -84,6 +104,11 @@ def test_a_clone_has_the_parameters_and_no_model(iris):
         ),
         (juml.StandardScaler(), preprocessing.StandardScaler(), "mean var scale n_samples_seen"),
         (juml.MinMaxScaler(), preprocessing.MinMaxScaler(), "data_min data_max data_range scale min"),
+        (
+            juml.PCA(0.95),
+            decomposition.PCA(0.95),
+            "components explained_variance_ratio singular_values mean n_components noise_variance",
+        ),
         (juml.DBSCAN(0.55), cluster.DBSCAN(0.55), "labels core_sample_indices components"),
         (
             juml.KMeans(2, init=[[5, 3, 1, 0], [6, 3, 5, 2]], tol=0),
