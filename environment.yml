@@ -13,6 +13,7 @@ channels:
   - conda-forge
 dependencies:
   - c-compiler
+  - cxx-compiler
   - cmake>=3.25
   - make
   - ninja

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -31,6 +32,10 @@ MPI_SETTINGS = {
 if "OMPI_MCA_btl" not in os.environ:  # else CTest has chosen for the MPI at hand; Open MPI 5 fails with this
     MPI_SETTINGS["OMPI_MCA_oob_tcp_if_include"] = "lo"
 
+LAUNCHER = os.environ.get("JUML_MPIEXEC", "mpirun")
+# For an MPI whose waiting ranks spin, and which therefore crawls with more ranks than cores.
+MOST_RANKS = int(os.environ.get("JUML_TEST_MOST_RANKS", "1000"))
+
 
 @dataclass
 class Result:
@@ -49,7 +54,8 @@ class Juml:
 
     def __init__(self):
         self.binary = Path(os.environ.get("JUML", ROOT / "build/bin/juml")).resolve()
-        self.launcher = shlex.split(os.environ.get("JUML_MPIEXEC", "mpirun"))
+        self.launcher = shlex.split(LAUNCHER)
+        self.most_ranks = MOST_RANKS
 
     def command(self, arguments, ranks, threads):
         """One rank runs without the launcher."""
@@ -74,9 +80,16 @@ class Juml:
         return Result(process.returncode, stdout, stderr)
 
 
+def skip_if_too_many_ranks(command):
+    after_launcher = " ".join(map(str, command)).partition(LAUNCHER)[2]
+    if sum(map(int, re.findall(r" -n (\d+)", after_launcher))) > MOST_RANKS:
+        pytest.skip("needs more than JUML_TEST_MOST_RANKS")
+
+
 @contextmanager
 def running(command, env=None, **popen_options):
     """Starts a command in the test environment. `env` adds variables, and None removes one."""
+    skip_if_too_many_ranks(command)
     # Importing netCDF4 points HDF5 at the filters that it brings along.
     variables = {**MPI_SETTINGS, **os.environ, "HDF5_PLUGIN_PATH": None, **(env or {})}
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -48,9 +48,14 @@ def wait_until(condition, process):
         time.sleep(0.0005)
 
 
-def ranks_of(launcher):
-    tasks = Path(f"/proc/{launcher.pid}/task").iterdir()
+def children_of(parent):
+    tasks = Path(f"/proc/{parent}/task").iterdir()
     return [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
+
+
+def ranks_of(launcher):
+    """MPICH puts a proxy between the launcher and its ranks."""
+    return [rank for child in children_of(launcher.pid) for rank in children_of(child) or [child]]
 
 
 def written_at(name):

@@ -4,11 +4,16 @@ import pytest
 
 
 @pytest.fixture
-def run(juml, tmp_path):
+def ranks(juml):
+    return min(3, juml.most_ranks)
+
+
+@pytest.fixture
+def run(juml, ranks, tmp_path):
     def launch(*names, backends="cpu", **environment):
         program = juml.binary.parent.parent / "tests/failing"
         settings = {"JUML_TEST_SCRATCH": tmp_path, "JUML_TEST_BACKENDS": backends, **environment}
-        return juml.run([*juml.launcher, "-n", 3, program, *names], env=settings, check=False)
+        return juml.run([*juml.launcher, "-n", ranks, program, *names], env=settings, check=False)
 
     return launch
 
@@ -23,11 +28,11 @@ def run(juml, tmp_path):
         ("crash", "crashed"),
     ],
 )
-def test_one_failing_rank_is_named_and_ends_the_rest(run, name, reason):
+def test_one_failing_rank_is_named_and_ends_the_rest(run, ranks, name, reason):
     result = run(name)
     assert result.returncode != 0
     assert result.stderr.count("FAILED") == 1
-    assert f"FAILED on rank 2: {name} [cpu]" in result.stderr
+    assert f"FAILED on rank {ranks - 1}: {name} [cpu]" in result.stderr
     assert reason in result.stderr
     assert "ok" not in result.stdout.split()
 
