@@ -12,7 +12,8 @@ juml_name_plugin(${NETCDF_LIBRARY} netcdf_file)
 
 option(JUML_GDAL "Read and write rasters, if GDAL is found" ON)
 find_library(GDAL_LIBRARY gdal)
-find_path(GDAL_INCLUDE_DIR gdal.h PATH_SUFFIXES gdal)
+cmake_path(GET GDAL_LIBRARY PARENT_PATH gdal_folder) # its own headers come before those of the system's GDAL
+find_path(GDAL_INCLUDE_DIR gdal.h HINTS ${gdal_folder}/../include PATH_SUFFIXES gdal)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 if(JUML_GDAL AND GDAL_LIBRARY AND GDAL_INCLUDE_DIR)

@@ -168,7 +168,7 @@ static juml_status list_choices(const catalogue *self, const question *asked, ki
         const bool in_table = each->is_member || strncmp(name, vaex_table, sizeof vaex_table - 1) == 0;
         char choice[PATH_MAX];
         (void)snprintf(choice, sizeof choice, "%.*s",
-                       in_table && wanted == NUMBERS ? (int)each->owner_length : PATH_MAX, name);
+                       in_table && wanted == NUMBERS ? (int)each->owner_length : PATH_MAX - 1, name);
         if (asked->answer->count == 0 || strcmp(asked->answer->items[asked->answer->count - 1], choice) != 0)
             JUML_TRY(juml_names_add(asked->answer, choice));
     }
