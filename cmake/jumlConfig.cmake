@@ -2,6 +2,7 @@
 #   static  juml::juml_static
 #   test    juml::test and juml_add_mpi_test()
 include(CMakeFindDependencyMacro)
+enable_language(C) # a project in C++ alone could not find MPI's C library
 find_dependency(MPI 3.1 COMPONENTS C)
 include(${CMAKE_CURRENT_LIST_DIR}/jumlTargets.cmake)
 

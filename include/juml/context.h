@@ -4,6 +4,14 @@
 
 #include <juml/types.h>
 
+/* A C++ program would else need the library of MPI's C++ bindings, which MPI 3 removed. One that still uses
+ * them includes <mpi.h> first. */
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX 1
+#endif
+#ifndef MPICH_SKIP_MPICXX
+#define MPICH_SKIP_MPICXX 1
+#endif
 #include <mpi.h>
 
 typedef struct juml_context juml_context;

@@ -82,12 +82,18 @@ JUML_API void juml_test_check_near(double actual, double expected, double tolera
     }                                                                                  \
     static void juml_test_body_##name(__attribute__((unused)) juml_context *context)
 
+#ifdef __cplusplus
+#define JUML_TEST_ZEROS
+#else
+#define JUML_TEST_ZEROS 0
+#endif
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `fixture` is a type */
 #define JUML_TEST_DEFINE_F(fixture, name, on_all_backends)                           \
     static void juml_test_with_##name(juml_context *context, fixture *self);         \
     JUML_TEST_DEFINE(name, on_all_backends)                                          \
     {                                                                                \
-        fixture self = {0};                                                          \
+        fixture self = {JUML_TEST_ZEROS};                                            \
         fixture##_set_up(context, &self);                                            \
         juml_test_with_##name(context, &self);                                       \
         fixture##_tear_down(&self);                                                  \
