@@ -29,3 +29,4 @@ dependencies:
   - cmocka
   - python>=3.11
   - time
+  - groff

@@ -1,8 +1,16 @@
 # The command is an ordinary user of the shared library. It borrows one source file, for its suggestions.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(juml_cli ${sources} ${PROJECT_SOURCE_DIR}/src/base/spelling.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(juml_commands OBJECT ${sources} ${PROJECT_SOURCE_DIR}/src/base/spelling.c)
+target_include_directories(juml_commands PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(juml_commands SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
+target_link_libraries(juml_commands PUBLIC juml::juml ${JANSSON_LIBRARY} m)
+
+add_executable(juml_cli main.c)
 set_target_properties(juml_cli PROPERTIES OUTPUT_NAME juml)
-target_include_directories(juml_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(juml_cli SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
-target_link_libraries(juml_cli PRIVATE juml::juml ${JANSSON_LIBRARY} m)
+target_link_libraries(juml_cli PRIVATE juml_commands)
 install(TARGETS juml_cli)
+
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+    add_subdirectory(manual)
+endif()

@@ -10,7 +10,7 @@ check() {
 }
 
 c_format() {
-    git ls-files -z --cached --others --exclude-standard '*.c' '*.h' '*.cl' '*.cu' | xargs -0 clang-format --dry-run --Werror
+    git ls-files -z --cached --others --exclude-standard '*.c' '*.cpp' '*.h' '*.cl' '*.cu' | xargs -0 clang-format --dry-run --Werror
 }
 
 # All that the build compiles, but for what it generates.
@@ -21,7 +21,7 @@ c_tidy() {
 
 check c_format
 check c_tidy
-check shellcheck .ci/run tools/*.sh examples/*.sh examples/*.sbatch
+check shellcheck .ci/run tools/*.sh examples/*.sh examples/*.sbatch cli/manual/*.bash
 check .venv/bin/ruff check
 check .venv/bin/ruff format --check
 check .venv/bin/mypy .
