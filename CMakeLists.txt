@@ -18,6 +18,8 @@ if(JUML_TESTS)
 endif()
 
 include(cmake/Install.cmake)
+include(cmake/PkgConfig.cmake)
+include(cmake/Reference.cmake)
 if(SKBUILD)
     add_subdirectory(python)
 endif()

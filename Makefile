@@ -6,6 +6,7 @@
 #   make sanitize   run them under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make lint       run the linters
 #   make bench      time juml beside its peers (BENCH_FLAGS=--help)
+#   make reference  write the C interface's reference to build/reference.html
 #   make install    install under PREFIX
 #
 # Each first installs the packages that it lacks, unless SETUP=no.
@@ -19,7 +20,7 @@ JOBS ?= $(shell nproc)
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build --parallel $(JOBS) --preset
 
-.PHONY: all demo test sanitize lint bench install clean
+.PHONY: all demo test sanitize lint bench reference install clean
 .NOTPARALLEL:
 
 all: setup-build
@@ -45,6 +46,10 @@ lint: setup-lint
 
 bench: all setup-bench
 	.venv/bin/python -m bench $(BENCH_FLAGS)
+
+reference: setup-build
+	$(call configure,release)
+	$(compile) release --target reference
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
