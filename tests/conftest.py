@@ -70,6 +70,10 @@ class Juml:
         """For a with statement, which gives the running process."""
         return running(self.command(arguments, ranks, None))
 
+    def running(self, command, **options):
+        """The same for any command. The options are those of running()."""
+        return running(command, **options)
+
     def run(self, command, *, check=True, timeout=120, **options):
         """Runs any command. The options are those of running()."""
         command = [str(word) for word in command]
