@@ -44,6 +44,7 @@ static void print_synopsis(void)
         print_line(command_at(i)->usage);
     }
     printf(".SY \"juml help\"\n[COMMAND | ESTIMATOR]\n.SY juml\n\\-\\-version\n.YS\n");
+    printf(".nr HY 0\n.nh\n.ad l\n"); /* flags and paths must not be hyphenated */
 }
 
 static void print_commands(void)
@@ -72,7 +73,7 @@ static void print_estimators(void)
 
 int main(void)
 {
-    printf(".TH JUML 1 \"\" \"juml %s\" \"User Commands\"\n.nh\n.ad l\n", juml_version());
+    printf(".TH JUML 1 \"\" \"juml %s\" \"User Commands\"\n", juml_version());
     printf(".SH NAME\njuml \\- machine learning on MPI\n");
     print_synopsis();
     printf(".SH DESCRIPTION\n"
