@@ -10,6 +10,11 @@ macro(juml_need title packages)
     endforeach()
 endmacro()
 
+# A conda environment that has an MPI comes before the system, or its libraries would get the system's headers.
+if(DEFINED ENV{CONDA_PREFIX} AND EXISTS "$ENV{CONDA_PREFIX}/bin/mpicc")
+    list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
+
 find_package(MPI 3.1 COMPONENTS C)
 juml_need("MPI 3.1" "openmpi-bin libopenmpi-dev" MPI_C_FOUND)
 
@@ -32,6 +37,9 @@ juml_need(zlib zlib1g-dev ZLIB_FOUND)
 
 find_package(PNG 1.6 GLOBAL)
 juml_need("libpng 1.6" libpng-dev PNG_FOUND)
+
+find_package(Iconv) # part of glibc, but conda has its own
+juml_need(iconv libc6-dev Iconv_FOUND)
 
 find_library(CSV_LIBRARY csv)
 find_path(CSV_INCLUDE_DIR csv.h)

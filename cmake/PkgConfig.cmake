@@ -10,10 +10,8 @@ list(TRANSFORM MPI_C_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE definitions)
 list(APPEND pc_mpi_flags ${definitions} ${MPI_C_COMPILE_OPTIONS})
 set(pc_mpi_libraries ${MPI_C_LINK_FLAGS} ${MPI_C_LIBRARIES})
 
-get_directory_property(hdf5_libraries DIRECTORY src/formats DEFINITION HDF5_C_LIBRARIES)
-get_directory_property(png_libraries DIRECTORY src/formats DEFINITION PNG_LIBRARIES) # with zlib
 set(pc_private_libraries "")
-foreach(library IN LISTS hdf5_libraries png_libraries CSV_LIBRARY CMAKE_DL_LIBS ITEMS m)
+foreach(library IN LISTS HDF5_C_LIBRARIES PNG_LIBRARIES Iconv_LIBRARIES CSV_LIBRARY CMAKE_DL_LIBS ITEMS m)
     if(TARGET ${library})
         get_target_property(library ${library} LOCATION)
     elseif(NOT library MATCHES "^[-/]")

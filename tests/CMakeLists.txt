@@ -5,6 +5,11 @@ if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
     target_sources(juml_cli PRIVATE ${sanitizer_support})
 endif()
 
+# cmocka 2 deprecates assert_in_range() for a name that cmocka 1 lacks.
+if(CMOCKA_VERSION VERSION_GREATER_EQUAL 2)
+    add_compile_options(-Wno-deprecated-declarations)
+endif()
+
 # The tests keep compiled kernels to themselves. PoCL would compile each a second time, on every rank at once.
 list(APPEND JUML_TEST_ENVIRONMENT JUML_CACHE=${PROJECT_BINARY_DIR}/cache POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
      POCL_WORK_GROUP_SPECIALIZATION=0)

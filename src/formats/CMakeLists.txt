@@ -1,4 +1,4 @@
-set(format_libraries HDF5::HDF5 ZLIB::ZLIB PNG::PNG ${CSV_LIBRARY})
+set(format_libraries HDF5::HDF5 ZLIB::ZLIB PNG::PNG ${CSV_LIBRARY} ${Iconv_LIBRARIES})
 set(format_libraries ${format_libraries} PARENT_SCOPE)
 
 # netCDF and GDAL are loaded on first use, by the name that later releases of one major version keep.
@@ -26,7 +26,8 @@ else()
 endif()
 
 add_library(juml_formats OBJECT ${sources})
-target_include_directories(juml_formats SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR} ${gdal_headers})
+target_include_directories(juml_formats SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${Iconv_INCLUDE_DIRS} ${NETCDF_INCLUDE_DIR}
+                           ${gdal_headers})
 target_link_libraries(juml_formats PRIVATE juml_internal ${format_libraries})
 target_compile_definitions(juml_formats PRIVATE JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}"
                            JUML_NETCDF_LIBRARY="${netcdf_file}" JUML_GDAL_LIBRARY="${gdal_file}")
