@@ -8,6 +8,9 @@
 # no root. Elsewhere, install it from its source with ./configure --prefix="$CONDA_PREFIX" && make install.
 #
 # Nor is OpenCL: without a driver and its headers, test with make test JUML_TEST_BACKENDS=cpu.
+#
+# Add libgdal-netcdf to turn netCDF's grid mappings into rasters' coordinate systems, or to join such data with
+# data whose system is described otherwise. It holds HDF5 back at version 1.
 name: juml
 channels:
   - conda-forge

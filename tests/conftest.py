@@ -35,6 +35,8 @@ if "OMPI_MCA_btl" not in os.environ:  # else CTest has chosen for the MPI at han
 LAUNCHER = os.environ.get("JUML_MPIEXEC", "mpirun")
 # For an MPI whose waiting ranks spin, and which therefore crawls with more ranks than cores.
 MOST_RANKS = int(os.environ.get("JUML_TEST_MOST_RANKS", "1000"))
+# Open MPI 5 has no setting that keeps its launcher from adding this to what a failed job says.
+BANNER = re.compile(r"^-+\nprterun detected that one or more processes exited .*?^-+\n", re.M | re.S)
 
 
 @dataclass
@@ -81,12 +83,12 @@ class Juml:
             stdout, stderr = process.communicate(timeout=timeout)
         if check:
             assert process.returncode == 0, f"{shlex.join(command)}: exit {process.returncode}\n{stderr}"
-        return Result(process.returncode, stdout, stderr)
+        return Result(process.returncode, stdout, BANNER.sub("", stderr))
 
 
 def skip_if_too_many_ranks(command):
-    after_launcher = " ".join(map(str, command)).partition(LAUNCHER)[2]
-    if sum(map(int, re.findall(r" -n (\d+)", after_launcher))) > MOST_RANKS:
+    counts = re.findall(rf"(?:{re.escape(LAUNCHER)}| :) -n (\d+)", " ".join(map(str, command)))
+    if sum(map(int, counts)) > MOST_RANKS:
         pytest.skip("needs more than JUML_TEST_MOST_RANKS")
 
 

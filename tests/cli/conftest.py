@@ -22,6 +22,19 @@ def has_laszip(juml, tmp_path_factory):
 
 
 @pytest.fixture
+def map_to_raster(juml):
+    """Converts netCDF with a grid mapping, which needs a driver that some GDALs have only as a plug-in."""
+
+    def convert(source, output):
+        result = juml("convert", source, "--output", output, check=False)
+        if "plugin gdal_netCDF.so is not available" in result.stderr:
+            pytest.skip("GDAL's netCDF driver is not installed")
+        assert result.returncode == 0, result.stderr
+
+    return convert
+
+
+@pytest.fixture
 def laszip(has_laszip):
     if not has_laszip:
         pytest.skip("LASzip is not installed")

@@ -30,7 +30,8 @@ def on_a_small_disk(juml, blocks):
     def run(*arguments, ranks, **options):
         launch = [*juml.launcher, "-n", ranks] if ranks > 1 else []
         script = f'ulimit -f {blocks} && exec "$0" "$@"'
-        return juml.run([*launch, "sh", "-c", script, juml.binary, *arguments], **options)
+        segment = {"OMPI_MCA_btl_sm_segment_size": 4 << 20}  # the limit also binds Open MPI 5's shared memory
+        return juml.run([*launch, "sh", "-c", script, juml.binary, *arguments], env=segment, **options)
 
     return run
 

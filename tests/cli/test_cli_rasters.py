@@ -187,7 +187,7 @@ def test_descriptions_that_repeat_or_are_numbers_pick_the_right_bands(juml):
         assert juml("score", "m.juml", scored, "--json").json["inertia"] == fit["model"]["inertia"]
 
 
-def test_coordinate_systems_of_netcdf_are_compared(juml):
+def test_coordinate_systems_of_netcdf_are_compared(juml, map_to_raster):
     def write_netcdf(path, **mapping):
         places = {"x": 500005 + 10 * np.arange(4.0), "y": 5099995 - 10 * np.arange(3.0)}
         coordinates = {
@@ -207,6 +207,7 @@ def test_coordinate_systems_of_netcdf_are_compared(juml):
             scale_factor_at_central_meridian=0.9996,
             false_easting=5e5,
         )
+    map_to_raster("cf33.nc", "cf33.tif")
     assert juml("info", "cf33.nc", "wkt33.nc", "33.tif", "--stack", "--json").json["features"] == 3
     for pair in ("wkt32.nc", "wkt33.nc"), ("cf32.nc", "cf33.nc"), ("cf32.nc", "33.tif"):
         refused(juml, "info", *pair, "--stack", says="coordinate systems differ")

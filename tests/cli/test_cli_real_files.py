@@ -25,8 +25,8 @@ def test_netcdf(juml, real_data, name, variables):
             assert_same(as_read(juml, f"{file.filepath()}:{variable}"), file[variable][...])
 
 
-def test_a_cf_grid_mapping_becomes_a_rasters_system(juml, real_data):
-    juml("convert", real_data / "netcdf/lcc_km.nc", "--output", "out.tif")
+def test_a_cf_grid_mapping_becomes_a_rasters_system(map_to_raster, real_data):
+    map_to_raster(real_data / "netcdf/lcc_km.nc", "out.tif")
     with rasterio.open("out.tif") as found, rasterio.open(real_data / "netcdf/lcc_km.nc") as expected:
         assert np.allclose(found.lnglat(), expected.lnglat(), atol=1e-6)
         assert found.lnglat() == pytest.approx((-105.6, 38.7), abs=0.5)
