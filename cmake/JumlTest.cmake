@@ -14,8 +14,8 @@ function(juml_one_host_environment result)
         list(APPEND settings OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
              OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
              OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_odls_base_sigkill_timeout=0)
-    elseif(version MATCHES "HYDRA") # MPICH; sysv needs no files, whose size some tests limit
-        list(APPEND settings HYDRA_IFACE=lo UCX_TLS=self,sysv MPIR_CVAR_ENABLE_HEAVY_YIELD=1)
+    elseif(version MATCHES "HYDRA") # MPICH
+        list(APPEND settings HYDRA_IFACE=lo UCX_TLS=self,sm MPIR_CVAR_ENABLE_HEAVY_YIELD=1)
     else()
         list(APPEND settings OMPI_MCA_btl=self,sm PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
              PRTE_MCA_hwloc_default_binding_policy=none)

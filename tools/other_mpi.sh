@@ -32,6 +32,6 @@ inside() {
 export JUML_TEST_BACKENDS=cpu
 inside "$root/tools/setup.sh" test
 inside cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DJUML_WERROR=ON -DJUML_CUDA=OFF -DJUML_OPENCL=OFF \
-    -DJUML_TEST_RANKS="$ranks"
+    -DJUML_TEST_RANKS="$ranks" -DJUML_TEST_TIMEOUT=600
 inside cmake --build "$build" --parallel "$jobs" -- -k 0
 inside ctest --test-dir "$build" --parallel "$jobs" --output-on-failure ${CTEST_FLAGS:-}

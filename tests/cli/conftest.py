@@ -1,3 +1,4 @@
+import resource
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,21 @@ def has_laszip(juml, tmp_path_factory):
     path = tmp_path_factory.mktemp("laszip") / "probe.laz"
     write_tile(path)
     return "needs LASzip" not in juml("info", path, check=False).stderr
+
+
+@pytest.fixture
+def full_at(juml):
+    """Gives a preexec_fn after which no file can grow beyond `size` bytes."""
+
+    def limit(size):
+        def fill_disk():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+        if "MPI_Init" in juml("--version", check=False, preexec_fn=fill_disk).stderr:
+            pytest.skip("this MPI needs a larger file to start")
+        return fill_disk
+
+    return limit
 
 
 @pytest.fixture

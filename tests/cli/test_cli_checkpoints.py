@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import shutil
 import signal
 import time
@@ -152,14 +151,11 @@ def test_the_slurm_script_requeues_until_the_fit_is_done(juml):
     assert juml("info", "m.juml", "--json").json["model"]["n_iter"] == 3
 
 
-def test_a_finished_checkpoint_replaces_only_what_its_run_named(juml):
-    def fill_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 19, 1 << 19))
-
+def test_a_finished_checkpoint_replaces_only_what_its_run_named(juml, full_at):
     fit = [*FIT[:5], *SAVING, "--summary", "clusters.nc"]  # netCDF asks for a megabyte
     assert (
         "out.h5:labels was written"
-        in juml(*fit, "--output", "out.h5", check=False, preexec_fn=fill_disk).stderr
+        in juml(*fit, "--output", "out.h5", check=False, preexec_fn=full_at(1 << 19)).stderr
     )
     Path("mine.csv").write_text("1\n")
     with h5py.File("out.h5", "r+") as file:

@@ -1,6 +1,5 @@
 """Rasters, with rasterio as the oracle."""
 
-import resource
 from pathlib import Path
 
 import numpy as np
@@ -142,10 +141,7 @@ def test_places_survive_a_trip_through_netcdf(juml, scene):
     assert_same(oracle("back.tif"), oracle("scene.tif"))
 
 
-def test_failures_are_named_and_lose_nothing(juml, scene):
-    def fill_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
-
+def test_failures_are_named_and_lose_nothing(juml, scene, full_at):
     Path("cut.tif").write_bytes(Path("scene.tif").read_bytes()[:3000])
     write_raster("waves.tif", np.zeros((1, 2, 2), "c8"))
     huge = (
@@ -167,7 +163,7 @@ def test_failures_are_named_and_lose_nothing(juml, scene):
             name,
             "--force",
             says="cannot write",
-            preexec_fn=fill_disk,
+            preexec_fn=full_at(3000),
         )
 
 
