@@ -31,5 +31,6 @@ dependencies:
   - jansson
   - cmocka
   - python>=3.11
+  - pip
   - time
   - groff
