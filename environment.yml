@@ -30,7 +30,7 @@ dependencies:
   - laszip
   - jansson
   - cmocka
-  - python>=3.11
+  - python>=3.11,<3.15 # the tests need lazrs, which has no wheels for later ones
   - pip
   - time
   - groff

@@ -56,6 +56,7 @@ set(JUML_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python 
 add_test(NAME pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND ${JUML_PYTHON} -m pytest --numprocesses 2 --junit-xml ${PROJECT_BINARY_DIR}/pytest.xml)
 set(environment ${JUML_TEST_ENVIRONMENT} JUML=${PROJECT_BINARY_DIR}/bin/juml JUML_MPIEXEC=${MPIEXEC_EXECUTABLE})
+list(APPEND environment JUML_LIBRARY=$<TARGET_FILE:juml>) # to relay a warning, pytest imports its module
 set_tests_properties(pytest PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 PROCESSORS 2)
 
 add_subdirectory(backend)
