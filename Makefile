@@ -3,7 +3,8 @@
 #   make            build build/bin/juml and the libraries
 #   make demo       cluster and classify the sample data on several ranks
 #   make test       run the tests (CTEST_FLAGS='-R kmeans' chooses some)
-#   make sanitize   run them under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make test-long  run the few that take long, such as installing with pip
+#   make sanitize   run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make lint       run the linters
 #   make bench      time juml beside its peers (BENCH_FLAGS=--help)
 #   make reference  write the C interface's reference to build/reference.html
@@ -20,7 +21,7 @@ JOBS ?= $(shell nproc)
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build --parallel $(JOBS) --preset
 
-.PHONY: all demo test sanitize lint bench reference install clean
+.PHONY: all demo test test-long sanitize lint bench reference install clean
 .NOTPARALLEL:
 
 all: setup-build
@@ -34,6 +35,11 @@ test: setup-test
 	$(call configure,release)
 	$(compile) release
 	ctest --preset release --parallel $(JOBS) --output-junit ctest.xml $(CTEST_FLAGS)
+
+test-long: setup-test
+	$(call configure,release)
+	$(compile) release
+	ctest --preset long --parallel $(JOBS) --output-junit ctest_long.xml $(CTEST_FLAGS)
 
 sanitize: setup-test
 	$(call configure,sanitize)

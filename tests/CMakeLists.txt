@@ -11,7 +11,8 @@ if(CMOCKA_VERSION VERSION_GREATER_EQUAL 2)
 endif()
 
 # The tests keep compiled kernels to themselves. PoCL would compile each a second time, on every rank at once.
-list(APPEND JUML_TEST_ENVIRONMENT JUML_CACHE=${PROJECT_BINARY_DIR}/cache POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl
+set(JUML_TEST_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "Where the tests keep compiled kernels")
+list(APPEND JUML_TEST_ENVIRONMENT JUML_CACHE=${JUML_TEST_CACHE} POCL_CACHE_DIR=${JUML_TEST_CACHE}/pocl
      POCL_WORK_GROUP_SPECIALIZATION=0)
 
 function(add_test_program target source)
@@ -42,6 +43,9 @@ foreach(source IN LISTS sources)
     else()
         set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
     endif()
+    if(target MATCHES "faults|many_rows")
+        set_tests_properties(${tests} PROPERTIES LABELS long)
+    endif()
     # Each rank would load a driver, and what a device does on its own rank does not change with their number.
     foreach(count 2 7)
         if(count IN_LIST ranks AND NOT target STREQUAL test_estimator_faults)
@@ -53,10 +57,14 @@ endforeach()
 add_test_program(failing testing/failing.c)
 
 set(JUML_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python with the test packages")
-add_test(NAME pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-         COMMAND ${JUML_PYTHON} -m pytest --numprocesses 2 --junit-xml ${PROJECT_BINARY_DIR}/pytest.xml)
 set(environment ${JUML_TEST_ENVIRONMENT} JUML=${PROJECT_BINARY_DIR}/bin/juml JUML_MPIEXEC=${MPIEXEC_EXECUTABLE})
-list(APPEND environment JUML_LIBRARY=$<TARGET_FILE:juml>) # to relay a warning, pytest imports its module
-set_tests_properties(pytest PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 PROCESSORS 2)
+function(add_pytest name)
+    add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND ${JUML_PYTHON} -m pytest --numprocesses 2 --junit-xml ${PROJECT_BINARY_DIR}/${name}.xml ${ARGN})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 PROCESSORS 2)
+endfunction()
+add_pytest(pytest)
+add_pytest(pytest_long -m long --dist loadfile) # the packaging tests share their builds
+set_tests_properties(pytest_long PROPERTIES LABELS long)
 
 add_subdirectory(backend)

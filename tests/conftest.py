@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+BINARY = Path(os.environ.get("JUML", ROOT / "build/bin/juml")).resolve()
+os.environ["JUML_LIBRARY"] = str(BINARY.parents[1] / "lib/libjuml.so.0")
 
 # Many ranks on the few cores of one host, also as root, for Open MPI 4. The caller's own settings win.
 MPI_SETTINGS = {
@@ -55,7 +57,7 @@ class Juml:
     """Runs the command: juml("info", path, "--json", ranks=3)."""
 
     def __init__(self):
-        self.binary = Path(os.environ.get("JUML", ROOT / "build/bin/juml")).resolve()
+        self.binary = BINARY
         self.launcher = shlex.split(LAUNCHER)
         self.most_ranks = MOST_RANKS
 

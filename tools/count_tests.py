@@ -14,10 +14,9 @@ def outcome(case: ElementTree.Element) -> str:
 
 
 def count(build: Path) -> Counter[str]:
-    programs = list(ElementTree.parse(build / "ctest.xml").iter("testcase"))
-    outcomes = Counter(outcome(case) for case in programs if case.get("name") != "pytest")
-    python = Counter(map(outcome, ElementTree.parse(build / "pytest.xml").iter("testcase")))
-    return outcomes + python
+    reports = (build / f"{runner}{tier}.xml" for runner in ("ctest", "pytest") for tier in ("", "_long"))
+    cases = (case for report in reports for case in ElementTree.parse(report).iter("testcase"))
+    return Counter(outcome(case) for case in cases if case.get("name") not in ("pytest", "pytest_long"))
 
 
 if __name__ == "__main__":

@@ -36,4 +36,4 @@ inside python -m pip install --quiet --disable-pip-version-check --requirement "
 inside cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DJUML_WERROR=ON -DJUML_CUDA=OFF -DJUML_OPENCL=OFF \
     -DJUML_TEST_RANKS="$ranks" -DJUML_TEST_TIMEOUT=600 -DJUML_PYTHON="$prefix/bin/python"
 inside cmake --build "$build" --parallel "$jobs" -- -k 0
-inside ctest --test-dir "$build" --parallel "$jobs" --output-on-failure ${CTEST_FLAGS:-}
+inside ctest --test-dir "$build" --parallel "$jobs" --output-on-failure -E pytest_long ${CTEST_FLAGS:-}

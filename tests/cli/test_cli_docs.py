@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.long
+
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = re.compile(r"(mpirun .*? )?(\S*/)?juml |cmp |\.venv/bin/python examples/")
 

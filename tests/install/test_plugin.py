@@ -34,7 +34,7 @@ def test_it_is_short():
 
 def test_it_passes_the_conformance_suite(juml, plugin):
     result = juml.run([*juml.launcher, "-n", 2, plugin.with_name("conformance")])
-    assert re.search(r"OK.*fuzzy_cmeans_conforms", result.stdout + result.stderr)
+    assert re.search(r"ok.*fuzzy_cmeans_conforms", result.stdout + result.stderr)
 
 
 def test_the_command_fits_saves_and_predicts(juml, plugin):

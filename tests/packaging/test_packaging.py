@@ -1,4 +1,4 @@
-"""The three ways to install with pip, each used from an empty folder. `make test-packages` runs these."""
+"""The three ways to install with pip, each used from an empty folder."""
 
 import ast
 import os
@@ -13,7 +13,7 @@ import pytest
 import rasterio
 from PIL import Image
 
-pytestmark = pytest.mark.packaging
+pytestmark = pytest.mark.long
 
 ROOT = Path(__file__).resolve().parents[2]
 OUTSIDE = {"PYTHONPATH": None, "JUML_LIBRARY": None}

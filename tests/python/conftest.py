@@ -1,4 +1,3 @@
-import os
 import sys
 import textwrap
 from pathlib import Path
@@ -6,8 +5,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("JUML", ROOT / "build/bin/juml")).resolve().parents[1]
-os.environ.setdefault("JUML_LIBRARY", str(BUILD / "lib/libjuml.so.0"))
 
 
 @pytest.fixture(autouse=True)
