@@ -53,19 +53,19 @@ FUNCTION uint64_t start_of(const pass *p, int row)
 }
 
 /* Does one case, for the type of the values. The values of juml_type never change. */
-#define FOR_TYPE(CASE) \
+#define FOR_TYPE(CASE)     \
     switch (p->job.type) { \
-    default: \
-        CASE(0, double) \
-        CASE(1, float) \
-        CASE(2, int8_t) \
-        CASE(3, uint8_t) \
-        CASE(4, int16_t) \
-        CASE(5, uint16_t) \
-        CASE(6, int32_t) \
-        CASE(7, uint32_t) \
-        CASE(8, int64_t) \
-        CASE(9, uint64_t) \
+    default:               \
+        CASE(0, double)    \
+        CASE(1, float)     \
+        CASE(2, int8_t)    \
+        CASE(3, uint8_t)   \
+        CASE(4, int16_t)   \
+        CASE(5, uint16_t)  \
+        CASE(6, int32_t)   \
+        CASE(7, uint32_t)  \
+        CASE(8, int64_t)   \
+        CASE(9, uint64_t)  \
     }
 
 #define READ_AS(tag, T)                                                                         \

@@ -1,7 +1,7 @@
 /* The trees' kernels, as backend/formulas.h defines them. */
 
-/* A block takes a census, in strips of as many features as have room in local memory. If not even one has, the
- * cells are many, so adding to them in global memory seldom collides. */
+/* A block takes a census, in strips of as many features as have room in local memory. If not even one has,
+ * the cells are many, so adding to them in global memory seldom collides. */
 KERNEL(3) add_members(ARGUMENTS)
 {
     BEGIN_PASS;
@@ -12,21 +12,31 @@ KERNEL(3) add_members(ARGUMENTS)
     const bool is_local = size <= GPU_TABLE_CELLS;
     const int widest = (int)(is_local ? GPU_TABLE_CELLS / size : census.features);
     for (int first = 0; first < census.features; first += widest) {
-        const int width = min(widest, (int)census.features - first), cell_count = is_local ? width * (int)size : 0;
-        GLOBAL const int32_t *features = WORK(const int32_t, of.binning.features) + census.first_feature + first;
+        const int width = min(widest, (int)census.features - first),
+                  cell_count = is_local ? width * (int)size : 0;
+        GLOBAL const int32_t *features =
+            WORK(const int32_t, of.binning.features) + census.first_feature + first;
         GLOBAL uint64_t *cells = TOTALS + census.cells + first * size;
         for (int i = THREAD; i < cell_count; i += THREADS)
             table[i] = 0;
         BARRIER;
         for (int i = THREAD; i < census.count; i += THREADS) {
             const juml_member member = WORK(const juml_member, of.binning.members)[census.first + i];
-            GLOBAL const char *record = ARRAY(const char, values, GPU_VALUES) + (int64_t)member.record * form.size;
+            GLOBAL const char *record =
+                ARRAY(const char, values, GPU_VALUES) + (int64_t)member.record * form.size;
             const int64_t weight = juml_member_weight(&form, record, member);
-            const int64_t term = form.target_at < 0 ? 0 : juml_target_term(juml_record_target(&form, record), weight, census.low, census.scale);
+            const int64_t term = form.target_at < 0 ? 0
+                                                    : juml_target_term(juml_record_target(&form, record),
+                                                                       weight, census.low, census.scale);
             for (int j = 0; j < width; j++)
                 EACH (part, 3) {
                     const int64_t amount = part == 0 ? weight : part == 1 ? term : form.counts_rows;
-                    const int64_t cell = j * size + (int64_t)juml_record_code(record, features[j], form.code_size) * form.channels + (part == 0 ? member.label : part == 1 ? 1 : form.channels - 1);
+                    const int64_t cell =
+                        j * size +
+                        (int64_t)juml_record_code(record, features[j], form.code_size) * form.channels +
+                        (part == 0   ? member.label
+                         : part == 1 ? 1
+                                     : form.channels - 1);
                     if (amount != 0 && is_local)
                         add_wide_local(&table[cell], amount);
                     else if (amount != 0)
@@ -41,8 +51,8 @@ KERNEL(3) add_members(ARGUMENTS)
     }
 }
 
-#define CELL_AS(tag, T) \
-    case tag:           \
+#define CELL_AS(tag, T)                                                            \
+    case tag:                                                                      \
         x = (double)ARRAY(const T, values, GPU_VALUES)[start_of(p, row) + column]; \
         break;
 
@@ -66,7 +76,8 @@ KERNEL(4) vote(ARGUMENTS)
             int64_t at = WORK(const int64_t, of.voting.roots)[tree];
             while (forks[at].right != 0)
                 at += read_cell(p, row, forks[at].feature) <= forks[at].threshold ? 1 : forks[at].right;
-            GLOBAL const double *leaf = WORK(const double, of.voting.values) + WORK(const int64_t, of.voting.leaves)[at] * outputs;
+            GLOBAL const double *leaf =
+                WORK(const double, of.voting.values) + WORK(const int64_t, of.voting.leaves)[at] * outputs;
             for (int64_t c = 0; c < outputs; c++)
                 sums[c] += leaf[c];
         }
