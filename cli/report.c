@@ -127,7 +127,10 @@ void report_model(job *self)
     for (int i = 0; (state = juml_estimator_state_at(self->estimator, i)); i++)
         if (state->axes == 0)
             json_object_set_new(scalars, state->name, json_state(state));
-    static const char *const lists[] = {"loss_curve", "validation_scores", "feature_importances"};
+    const bool has_pca = juml_estimator_stage_state_at(self->estimator, "pca", 0) != NULL;
+    if ((state = juml_estimator_state(self->estimator, "feature_importances")))
+        report_set(self, has_pca ? "component_importances" : state->name, json_state(state));
+    static const char *const lists[] = {"loss_curve", "validation_scores"};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         if ((state = juml_estimator_state(self->estimator, lists[i])) && state->shape[0] > 0)
             report_set(self, lists[i], json_state(state));

@@ -13,7 +13,7 @@ from typing import Any as _Any
 
 from . import _classes, _library, metrics
 from ._classes import load, load_plugin
-from ._dataset import Dataset, sort
+from ._dataset import Dataset
 from ._errors import (
     ArgumentError,
     BackendError,
@@ -29,6 +29,7 @@ from ._estimator import Estimator
 from ._library import PREFIX
 from ._ranks import Backend, configure, rank, ranks
 from ._search import GridSearchCV, ParameterGrid
+from ._sort import sort
 
 __version__: str = _library.decode(_library.c.juml_version())
 __all__ = [
@@ -63,6 +64,7 @@ for _name in __all__:
 
 globals().update(_classes.classes)
 __all__ += _classes.classes  # noqa: PLE0605
+_classes.load_inherited_plugins()
 
 
 def __getattr__(name: str) -> _Any:

@@ -22,7 +22,9 @@ def _split_mask(value: Any, name: str) -> tuple[Array, Array | None]:
     """The values, and which rows have none masked."""
     if hasattr(value, "tocsr"):
         raise TypeError(f"{name} is sparse, but juml needs dense data; use {name}.toarray()")
-    array = np.asarray(value)
+    has_masked_rows = isinstance(value, list | tuple) and any(map(np.ma.isMaskedArray, value))
+    marked = np.ma.stack(value) if has_masked_rows else np.asanyarray(value)  # a netCDF variable gives a mask
+    array = np.asarray(marked)
     if array.ndim == 0:
         advice = (
             "; to read a file, use juml.Dataset(path)"
@@ -32,9 +34,9 @@ def _split_mask(value: Any, name: str) -> tuple[Array, Array | None]:
         raise TypeError(
             f"{name} must be an array, a data frame or a juml.Dataset, not {type(value).__name__}{advice}"
         )
-    if not np.ma.is_masked(value):
+    if not np.ma.is_masked(marked):
         return array, None
-    return array, np.asarray(~np.ma.getmaskarray(value).reshape(len(array), -1).any(axis=1))
+    return array, np.asarray(~np.ma.getmaskarray(marked).reshape(len(array), -1).any(axis=1))
 
 
 def _is_text(array: Array) -> bool:

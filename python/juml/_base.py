@@ -66,6 +66,23 @@ class Base:
         if not self.__sklearn_is_fitted__():
             raise not_fitted(f"this {type(self).__name__} is not fitted yet; call fit() first")
 
+    def _is_shared(self, name: str) -> bool:
+        """Whether a deep copy has the very same attribute, which never changes."""
+        return name == "comm"
+
+    # Without these, copies would go the way of pickles.
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(
+            {k: copy.deepcopy(v, memo) for k, v in vars(self).items() if not self._is_shared(k)}
+        )
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         """A communicator means nothing to another program, and its ranks may not be those that unpickle."""
         state = dict(vars(self))

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import sys
 import textwrap
 from dataclasses import dataclass
 from typing import Any
@@ -83,6 +84,8 @@ def signature(algorithm: Algorithm) -> inspect.Signature:
 def _make_class(algorithm: Algorithm) -> type[Estimator]:
     name, expected = algorithm.class_names[0], signature(algorithm)
     known = list(expected.parameters)[1:]
+    for clash in (each for each in known if any(hasattr(base, each) for base in bases(algorithm))):
+        raise ValueError(f"its parameter {clash} has the name of a method")
 
     def initialise(self: Estimator, /, *arguments: object, **named: object) -> None:
         for unknown in named.keys() - set(known):
@@ -105,6 +108,8 @@ def _make_class(algorithm: Algorithm) -> type[Estimator]:
 def class_of(algorithm: Algorithm) -> type[Estimator]:
     for name in algorithm.class_names:
         if name not in classes:
+            if not name.isidentifier() or name in vars(sys.modules["juml"]):
+                raise ValueError(f"the name {name!r} is taken, or is none that Python allows")
             classes[name] = classes.get(algorithm.class_names[0]) or _make_class(algorithm)
         if classes[name]._algorithm.name != algorithm.name:
             raise ValueError(
@@ -116,7 +121,8 @@ def class_of(algorithm: Algorithm) -> type[Estimator]:
 def load_plugin(path: PathLike) -> None:
     """Runs a shared library that adds algorithms, whose classes then appear in this module.
 
-    It is local: call it on each rank, and again in any program that loads or unpickles such a model.
+    It is local: call it on each rank, and again in any program that loads or unpickles such a model. Worker
+    processes that start later load it too.
     """
     with exclusively():
         known = len(algorithms())
@@ -128,6 +134,17 @@ def load_plugin(path: PathLike) -> None:
                 raise FileError(
                     f"in the plug-in {path}, {algorithm.name} cannot become a class: {error}"
                 ) from None
+        paths = [*_inherited_plugins(), os.path.abspath(os.path.expanduser(path))]
+        os.environ["JUML_PYTHON_PLUGINS"] = os.pathsep.join(dict.fromkeys(paths))
+
+
+def _inherited_plugins() -> list[str]:
+    return list(filter(None, os.environ.get("JUML_PYTHON_PLUGINS", "").split(os.pathsep)))
+
+
+def load_inherited_plugins() -> None:
+    for path in _inherited_plugins():
+        load_plugin(path)
 
 
 def load(path: PathLike, *, backend: BackendLike = None, comm: CommLike = None) -> Any:

@@ -5,12 +5,15 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _errors
 from ._handles import Handle
 from ._library import TYPES, c
 from ._watch import on_progress, on_warning
+
+if TYPE_CHECKING:
+    from ._ranks import Team
 
 _LONGEST_FACT = 200
 
@@ -18,10 +21,11 @@ _LONGEST_FACT = 200
 class Context:
     """A back end on the ranks of a communicator. All methods are collective."""
 
-    def __init__(self, backend: int, comm: int) -> None:
+    def __init__(self, backend: int, team: "Team") -> None:
         pointer = ctypes.c_void_p()
-        _errors.check(c.juml_context_create_foreign(backend, comm, ctypes.byref(pointer)))
+        _errors.check(c.juml_context_create_foreign(backend, team.comm, ctypes.byref(pointer)))
         self.handle = Handle(pointer, c.juml_context_destroy, None)
+        self.backend, self.team = backend, team
         self.rank: int = c.juml_context_rank(pointer)
         self.ranks: int = c.juml_context_ranks(pointer)
         c.juml_context_on_progress(pointer, on_progress, None)

@@ -89,13 +89,23 @@ class Data:
             self.context.call(c.juml_dataset_read, plain, first, rows, values.ctypes.data)
         return plain._spelled_and_masked(values)
 
+    def some_rows(self, count: int) -> Array:
+        """The same few on every rank, from the start, the middle and the end."""
+        rows, columns = self.shape
+        parts = np.empty((3, min(count // 3, rows), columns), self.dtype)
+        for third, part in enumerate(parts):
+            self.context.call(
+                c.juml_dataset_read, self, (rows - len(part)) * third // 2, len(part), part.ctypes.data
+            )
+        return parts.reshape(-1, columns)
+
     def _spelled_and_masked(self, values: Array) -> Array:
         missing = None
         if address := c.juml_dataset_fill(self):
             fill = array_at(address, (1,), self.dtype, self)[0]
             missing = np.isnan(values) if np.isnan(fill) else values == fill
         if words := self.words:
-            values = np.array(words).take(values, mode="clip")
+            values = np.array([*words, ""])[values]  # their fill is -1
         if missing is None or not missing.any():
             return values
         return np.ma.masked_array(values, missing, fill_value=None if words else fill)

@@ -3,12 +3,11 @@
 import ctypes
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ._arrays import Role, wrap
 from ._context import Context
@@ -40,6 +39,8 @@ class Dataset:
         HDF5, netCDF, a raster, .npy, a table, LAS, LAZ or a folder of tiles. Several are joined end to end.
     name : str, or list of str
         The datasets, variables, bands, columns or attributes. Not needed where one choice makes sense.
+    exclude : str, or list of str
+        What not to choose when there is no `name`, such as labels and ids.
     stack : bool
         Join the files side by side, as for a file per band.
     feature_axis : int or str
@@ -55,6 +56,7 @@ class Dataset:
         path: PathLike | Sequence[PathLike],
         name: str | Sequence[str] | None = None,
         *,
+        exclude: str | Sequence[str] = (),
         stack: bool = False,
         feature_axis: int | str | None = None,
         header: bool | None = None,
@@ -66,7 +68,10 @@ class Dataset:
             options = OpenOptions(
                 size=ctypes.sizeof(OpenOptions),
                 feature_axis=None if feature_axis is None else encode(str(feature_axis)),
-                exclude=encode(",".join(reading.exclude)) or None,
+                exclude=encode(
+                    ",".join([*reading.exclude, *([exclude] if isinstance(exclude, str) else exclude)])
+                )
+                or None,
                 prefer=encode(",".join(reading.prefer)) or None,
                 header=0 if header is None else 1 if header else 2,
                 separator=_letter(separator, "separator"),
@@ -93,7 +98,12 @@ class Dataset:
                 else Data.make(context, c.juml_dataset_join, pointers, len(parts), stack)
             )
 
-        options = {"stack": stack or None, "feature_axis": feature_axis, "header": header}
+        options = {
+            "exclude": exclude or None,
+            "stack": stack or None,
+            "feature_axis": feature_axis,
+            "header": header,
+        }
         options |= {"separator": separator, "decimal": decimal}
         words = [repr(path), *([] if name is None else [repr(name)])]
         words += [f"{key}={value!r}" for key, value in options.items() if value is not None]
@@ -101,6 +111,7 @@ class Dataset:
         self._description = f"juml.Dataset({', '.join(words)})"
         self._open: Callable[[Context, Reading], Data] = open_files
         self._opened: tuple[Reading, Data] | None = None
+        self._stamps: list[tuple[int, ...] | None] = []
         self._home: Context | None = None  # of a result, which no other context can have
 
     def __repr__(self) -> str:
@@ -126,17 +137,18 @@ class Dataset:
         return derived
 
     def _data(self, context: Context, reading: Reading) -> Data:
-        """Collective. The last opening is kept, with whatever has been read."""
+        """Collective. The last opening is kept, with whatever has been read, until the files change."""
         if self._name is not None:
             reading = Reading(reading.as_labels)
         before, data = self._opened or (None, None)
-        serves = data is not None and data.context is context
+        stamps = [] if self._home else list(map(_stamp, self._paths()))
+        serves = data is not None and data.context is context and stamps == self._stamps
         if before and data and before != reading:
             serves = serves and bool(reading.prefer) and data.column_names == reading.prefer
         if not all(context.gather(serves)) or data is None:
             self._opened = data = None
             data = self._open(context, reading)
-            self._opened = reading, data
+            self._opened, self._stamps = (reading, data), stamps
         return data
 
     def _call(self, action: str) -> AbstractContextManager[Context]:
@@ -150,6 +162,8 @@ class Dataset:
 
         Results keep a row for each row of the whole, and those left out are missing.
         """
+
+        values = values.copy() if hasattr(values, "copy") else values  # which are read only later
 
         def choose(context: Context, reading: Reading) -> Data:
             column = take(context, values, "values", Role.LABELS, as_labels=False)
@@ -215,6 +229,13 @@ class Dataset:
                 c.juml_cloud_open, context.handle, texts(paths), len(paths), destroy=c.juml_cloud_destroy
             )
             context.call(c.juml_cloud_save, tiles, data, target, encode(name or "label"))
+
+
+def _stamp(path: str) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        facts = os.stat(path)
+        return facts.st_ino, facts.st_size, facts.st_mtime_ns
+    return None
 
 
 def _letter(text: str | None, name: str) -> bytes:
@@ -292,19 +313,3 @@ def answer(made: Data, samples: Data, description: str, flatten: bool = True) ->
     if samples.own_rows is None:
         return result(made, description)
     return made.to_numpy(is_mine=True, flatten=flatten)
-
-
-def sort(data: ArrayLike | Dataset, by: int | str = 0, *, comm: CommLike = None) -> Any:
-    """Sorts the rows of all ranks by one column, which is a number or a name. Equal keys keep their order.
-
-    An array gives this rank's part of the result, with rank 0 holding the least. A Dataset gives a Dataset.
-    """
-    with call_on("sort", [data], comm) as context:
-        context.require_same({"by": by})
-        rows = take(context, data, "data", Role.LABELS, as_labels=False)
-        columns = {name: index for index, name in enumerate(rows.column_names)}
-        if isinstance(by, str) and by not in columns:
-            raise ArgumentError(f"data has no column {by!r}; its names are: {', '.join(columns) or 'none'}")
-        column = columns[by] if isinstance(by, str) else by + rows.shape[1] if by < 0 else by
-        ordered = Data.make(context, lambda out: c.juml_sort(rows, column, None, out, None))
-        return answer(ordered, rows, "the sorted rows", not isinstance(data, Dataset) and np.ndim(data) == 1)

@@ -22,6 +22,8 @@ from ._tables import Algorithm, Kind
 
 Input = ArrayLike | Dataset
 
+_PROBE_ROWS = 300
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -47,6 +49,7 @@ class Estimator(Base):
     _label_dtype: np.dtype[Any] | None = None  # of labels that C has no type for
     n_features_in_: int
     feature_names_in_: Array
+    stages_: dict[str, dict[str, Any]]
 
     def _call(self, method: str) -> AbstractContextManager[Context]:
         return together(f"{type(self).__name__}.{method}", self.backend, self.comm)
@@ -73,6 +76,8 @@ class Estimator(Base):
             context, X, "X", Role.SAMPLES, Reading(exclude=names_beside(X, y, sample_weight, *others))
         )
         labels = self._take_labels(samples, y) if self._algorithm.is_supervised else None
+        if labels and isinstance(X, Dataset) and X._name is None:
+            _warn_of_leak(samples, labels)
         return Examples(weigh(samples, sample_weight), labels)
 
     def _spell(self, examples: Examples, changes: Mapping[str, object]) -> dict[str, str]:
@@ -201,6 +206,12 @@ class Estimator(Base):
                 if method == "inverse_transform"
                 else self._take_samples(model, X)
             )
+            if samples.column_names != model.feature_names and set(samples.column_names) == set(
+                model.feature_names
+            ):
+                raise DataError(
+                    f"the columns of X must be in the order of the fit: {', '.join(model.feature_names)}"
+                )
             made = Data.make(
                 context, function, model, samples, needs=samples if samples.own_rows is None else None
             )
@@ -225,6 +236,17 @@ class Estimator(Base):
         if name in vars(self).get("_fitted", ()) and name not in vars(self)["_by_product_names"]:
             raise AttributeError(f"{name} is read-only, since the model would not follow it")
         super().__setattr__(name, value)
+
+    def _is_shared(self, name: str) -> bool:
+        is_of_the_model = (
+            name in vars(self).get("_fitted", ()) and name not in vars(self)["_by_product_names"]
+        )
+        return (
+            name == "_model"
+            or is_of_the_model
+            or isinstance(getattr(self, name), Dataset)
+            or super()._is_shared(name)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """Local, so that one rank may pickle alone. The model travels as the bytes of its file."""
@@ -256,6 +278,23 @@ class Estimator(Base):
             transformer_tags=utils.TransformerTags() if "transform" in self._algorithm.abilities else None,
             classifier_tags=utils.ClassifierTags() if kind is Kind.CLASSIFIER else None,
             regressor_tags=utils.RegressorTags() if kind is Kind.REGRESSOR else None,
+        )
+
+
+def _warn_of_leak(samples: Data, labels: Data) -> None:
+    """Collective. A table's columns that were chosen by default may hold the labels, perhaps scaled."""
+    if not samples.column_names or labels.shape != (samples.shape[0], 1):
+        return
+    rows = np.column_stack([samples.some_rows(_PROBE_ROWS), labels.some_rows(_PROBE_ROWS)]).astype(float)
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    if len(rows) < _PROBE_ROWS // 10 or samples.context.rank != 0:
+        return
+    with np.errstate(all="ignore"):
+        rows = (rows - rows.mean(axis=0)) / rows.std(axis=0)
+        is_copy = abs(rows[:, :-1] - rows[:, -1:]).max(axis=0) < 1e-6
+    for name in np.array(samples.column_names)[is_copy]:
+        warn(
+            JumlWarning(f"the feature '{name}' seems to be y itself; use juml.Dataset(..., exclude='{name}')")
         )
 
 

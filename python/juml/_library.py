@@ -147,6 +147,7 @@ DECLARATIONS: dict[str, tuple[Any, ...]] = {
     "estimator_set_checkpoint": (Int, Pointer, Text, Real, Pointer, Pointer),
     "estimator_dataset": (Int, Pointer, Text, Pointer),
     "estimator_state_at": (POINTER(State), Pointer, Int),
+    "estimator_stage_state_at": (POINTER(State), Pointer, Text, Int),
     "estimator_rows": (Count, Pointer),
     "estimator_features": (Count, Pointer),
     "estimator_feature_name": (Text, Pointer, Count),

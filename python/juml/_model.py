@@ -64,16 +64,25 @@ class Model:
     def feature_names(self) -> tuple[str, ...]:
         return tuple(listed(c.juml_estimator_feature_name, self))
 
-    def attributes(self, algorithm: str) -> Attributes:
-        """Local. Arrays lie in the model itself, and so are read-only."""
-        found: Attributes = {"n_features_in_": self.features}
-        for pointer in listed(c.juml_estimator_state_at, self):
-            state = pointer[0]
-            array = array_at(
-                state.values, tuple(state.shape[: state.axes]), np.dtype(TYPES[state.type]), self.handle
-            )
+    def _states(self, pointers: list[Any]) -> Attributes:
+        found = {}
+        for state in (pointer[0] for pointer in pointers):
+            shape, dtype = tuple(state.shape[: state.axes]), np.dtype(TYPES[state.type])
+            array = array_at(state.values, shape, dtype, self.handle)
             array.flags.writeable = False
             found[decode(state.name) + "_"] = array if state.axes else array.item()
+        return found
+
+    def _stage(self, name: str) -> Attributes:
+        return self._states(listed(lambda _, i: c.juml_estimator_stage_state_at(self, encode(name), i), None))
+
+    def attributes(self, algorithm: str) -> Attributes:
+        """Local. Arrays lie in the model itself, and so are read-only."""
+        found = self._states(listed(c.juml_estimator_state_at, self)) | {"n_features_in_": self.features}
+        if stages := {name: states for name in ("scale", "pca") if (states := self._stage(name))}:
+            found["stages_"] = stages
+        if "pca" in stages and "feature_importances_" in found:
+            found["component_importances_"] = found.pop("feature_importances_")
         if self.feature_names:
             found["feature_names_in_"] = np.array(self.feature_names, dtype=object)
         if names := listed(c.juml_estimator_class_name, self):

@@ -1,13 +1,15 @@
 """From a back end and a communicator, as users name them, to a context on which a call runs."""
 
+import atexit
 import ctypes
 import enum
 import functools
 import operator
+import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -42,6 +44,7 @@ class _Settings:
     threads: int = 0
     memory: int = 0
     progress: Progress = None
+    is_worker: bool = False
 
 
 _settings = _Settings()
@@ -88,10 +91,13 @@ class Team:
     """The ranks of a communicator, with a context for each choice of back ends that they have made."""
 
     def __init__(self, comm: int) -> None:
+        _check_launch(comm)
         self.comm = comm
-        self.on_cpu = Context(Backend.CPU.value, comm)
+        self.on_cpu = Context(Backend.CPU.value, self)
         self.contexts = {(Backend.CPU.value,) * self.on_cpu.ranks: self.on_cpu}
         self.idle_cores: int = c.juml_context_idle_cores(self.on_cpu.handle) if comm == COMM_WORLD else 0
+        if comm == COMM_WORLD and self.on_cpu.ranks > 1:
+            atexit.register(self.take_leave, os.getpid())
 
     def context(self, action: str, backend: BackendLike) -> Context:
         with self.on_cpu.agreeing():
@@ -99,8 +105,32 @@ class Team:
             if len(set(actions)) > 1:
                 self.on_cpu.require_same({"what to do": action})
         if backends not in self.contexts:
-            self.contexts[backends] = Context(backends[self.on_cpu.rank], self.comm)
+            self.contexts[backends] = Context(backends[self.on_cpu.rank], self)
         return self.contexts[backends]
+
+    def take_leave(self, process: int) -> None:
+        """At exit. Ranks that still call juml get an error, where they would wait for this one for ever."""
+        is_over = ctypes.c_int()
+        c.MPI_Finalized(ctypes.byref(is_over))
+        ends_the_job = "mpi4py.run" in sys.modules or (
+            hasattr(sys, "last_value") and "mpi4py.MPI" not in sys.modules
+        )
+        while process == os.getpid() and not (is_over.value or ends_the_job):
+            with exclusively(), suppress(ArgumentError):
+                self.context("exit", None)
+                return
+
+
+def _check_launch(comm: int) -> None:
+    """A worker of multiprocessing or joblib inherits a launcher's variables, but is none of its ranks."""
+    workers = sys.modules.get("multiprocessing")
+    inherited = [name for name in os.environ if re.match("OMPI_(?!ALLOW)|PMIX?_|SLURM_STEP_NUM_TASKS", name)]
+    if workers and workers.parent_process() and {"PMIX_RANK", "PMI_RANK"} & {*inherited}:
+        _settings.is_worker = True
+        for name in inherited:
+            del os.environ[name]
+    if _settings.is_worker and comm == COMM_WORLD:
+        raise MPIError("a rank's worker process cannot reach the other ranks; use n_jobs=1, or comm='self'")
 
 
 def _backend(backend: BackendLike) -> Backend:
@@ -176,11 +206,8 @@ def ranks(comm: CommLike = None) -> int:
 
 
 @contextmanager
-def within(context: Context, action: str | None = None, notes: tuple[str, ...] = ()) -> Iterator[Context]:
-    """The frame of every collective call: the lock, the settings, the handlers and the agreement."""
-    with exclusively(), watching(_settings.progress, context.rank == 0) as watch, context.agreeing():
-        if action:
-            context.require_same({"what to do": action})
+def _frame(context: Context) -> Iterator[Context]:
+    with watching(_settings.progress, context.rank == 0) as watch, context.agreeing():
         try:
             context.call(c.juml_context_set_threads, context.handle, _settings.threads)
             context.call(c.juml_context_set_memory, context.handle, _settings.memory)
@@ -190,20 +217,24 @@ def within(context: Context, action: str | None = None, notes: tuple[str, ...] =
                 raise
             raise context.mark(watch.pending) from stop
         watch.raise_pending()
-        for message in dict.fromkeys(
-            [*notes, *map(in_python_terms, watch.warnings)] if context.rank == 0 else ()
-        ):
+        messages = list(map(in_python_terms, watch.warnings))
+        idle, context.team.idle_cores = context.team.idle_cores, 0
+        if idle:
+            messages.append(f"the launcher's binding leaves {idle} cores idle; use mpirun --bind-to none")
+        for message in dict.fromkeys(messages if context.rank == 0 else ()):
             warn(JumlWarning(message))
 
 
 @contextmanager
-def together(action: str, backend: BackendLike, comm: CommLike) -> Iterator[Context]:
-    """The same, on the context that a back end and a communicator stand for."""
+def together(action: str, backend: BackendLike, comm: "CommLike | Team") -> Iterator[Context]:
+    """The frame of every collective call: the lock, the context, the handlers and the agreement."""
     with exclusively():
-        team = _team(comm)
         with watching(False, False):
-            context = team.context(action, backend)
-        idle, team.idle_cores = team.idle_cores, 0
-        note = f"the launcher's binding leaves {idle} of this host's cores idle; use mpirun --bind-to none"
-        with within(context, notes=(note,) if idle else ()):
+            context = (comm if isinstance(comm, Team) else _team(comm)).context(action, backend)
+        with _frame(context):
             yield context
+
+
+def within(context: Context, action: str) -> AbstractContextManager[Context]:
+    """The same on a context that is known already."""
+    return together(action, Backend(context.backend), context.team)

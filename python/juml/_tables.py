@@ -95,6 +95,8 @@ class Parameter:
             return self.preset if value is None else str(value.randint(1 << 31))
         if value is None or isinstance(value, str | bool | np.bool_):
             return value if isinstance(value, str) else str(value).lower()
+        if self.name in ("n_components", "pca") and isinstance(value, float) and value == 1:
+            raise ValueError(f"{self.name}=1.0 could be one component or all; write 1, or a share below 1.0")
         if isinstance(value, numbers.Real):
             return _spell_number(value)
         array = np.asarray(value)

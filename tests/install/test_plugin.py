@@ -83,7 +83,7 @@ def test_what_is_no_plugin_is_named(juml, plugin, libraries):
 
 
 PROGRAM = """
-import inspect, pickle, sys
+import inspect, multiprocessing, pickle, sys
 import numpy as np
 import juml
 
@@ -96,6 +96,8 @@ search = juml.GridSearchCV(juml.FuzzyCMeans(), {"n_clusters": [3, 7]}).fit(X, ch
 search.save("model.h5")
 loaded = pickle.loads(pickle.dumps(juml.load("model.h5")))
 assert (loaded.predict_proba(X).argmax(1) == search.labels_).all()
+with multiprocessing.get_context("spawn").Pool(1) as pool:
+    assert (pool.apply(loaded.predict, [X]) == search.labels_).all()
 print(loaded.digest)
 """
 
@@ -106,3 +108,34 @@ def test_python_gets_a_class(juml, plugin, libraries, setting):
     env = {"PYTHONPATH": ROOT / "python", "JUML_LIBRARY": libraries / "libjuml.so.0"}
     digest = juml.run([sys.executable, "-c", PROGRAM, plugin, IRIS], env=env).stdout.strip()
     assert digest == juml(*FIT, "--plugin", plugin).json["digest"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "part"),
+    [
+        ('"tol"', '"save"', "name of a method"),
+        ('"FuzzyCMeans"', '"Dataset"', "is taken"),
+        ('"tol"', '"Tol"', "small letters"),
+    ],
+)
+def test_names_that_would_clash_are_refused(juml, plugin, libraries, setting, old, new, part):
+    if "-fsanitize" in setting("CMAKE_C_FLAGS"):
+        pytest.skip("Python is not built with the sanitizers")
+    Path("clash.c").write_text((ROOT / "examples/plugin/fuzzy_cmeans.c").read_text().replace(old, new))
+    juml.run(
+        [
+            setting("MPI_C_COMPILER"),
+            "-shared",
+            "-fPIC",
+            f"-I{ROOT}/include",
+            "clash.c",
+            f"-L{libraries}",
+            "-ljuml",
+            "-lm",
+            "-o",
+            "clash.so",
+        ]
+    )
+    program = "import juml; juml.load_plugin('clash.so')"
+    result = juml.run([sys.executable, "-c", program], env={"PYTHONPATH": ROOT / "python"}, check=False)
+    assert re.search(f"FileError: in the plug-in clash.so, .*{part}", result.stderr)

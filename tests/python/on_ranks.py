@@ -1,5 +1,6 @@
 """Runs under mpirun -n 3, for test_python_process.py. An assertion that fails ends the job."""
 
+import copy
 import pickle
 import signal
 import sys
@@ -55,6 +56,7 @@ def communicators_are_apart_even_with_one_handle():
         part = WORLD.Split(colours[RANK])
         scaler = juml.StandardScaler(comm=part).fit([[RANK]])
         assert scaler.mean_[0] == np.mean(part.allgather(RANK))
+        assert copy.deepcopy(scaler).fit([[RANK]]).digest == copy.copy(scaler).digest == scaler.digest
         part.Free()
 
 

@@ -2,8 +2,10 @@
 
 import gc
 import tracemalloc
+import warnings
 
 import h5py
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
@@ -106,6 +108,8 @@ def test_columns_in_another_order_are_refused(iris):
     X, y = iris
     with pytest.raises(juml.DataError, match=X.columns[0]):
         juml.GaussianNB().fit(X, y).predict(X[X.columns[::-1]])
+    with pytest.raises(juml.DataError, match=X.columns[0]):
+        juml.StandardScaler().fit(X).inverse_transform(X[X.columns[::-1]])
 
 
 def test_arrays_outlive_their_estimator_and_its_next_fit():
@@ -184,3 +188,40 @@ def test_sorting_is_stable(iris):
     name = iris[0].columns[1]
     expected = iris[0].sort_values(name, kind="stable")
     np.testing.assert_array_equal(juml.sort(juml.Dataset("data/iris.csv"), by=name).to_numpy(), expected)
+
+
+def test_masks_are_found_behind_netcdf_variables_and_in_lists():
+    column = np.ma.masked_equal([[1.0], [2], [3], [-9999]], -9999)
+    with netCDF4.Dataset("a.nc", "w") as file:
+        axes = [file.createDimension(name, size) for name, size in zip("yx", column.shape, strict=True)]
+        file.createVariable("v", "f8", axes, fill_value=-9999)[:] = column
+        for X in (file["v"], list(column)):
+            assert juml.StandardScaler().fit(X).mean_.tolist() == [2]
+    tree = juml.DecisionTreeClassifier().fit(column, list("abbb"))
+    assert tree.predict(column).data.tolist() == ["a", "b", "b", ""]
+
+
+def test_labels_that_hide_among_default_columns_are_pointed_out():
+    y = POINTS[:, 1] % 3
+    pd.DataFrame({"a": POINTS[:, 0], "cover": y}).to_csv("plots.csv", index=False)
+    table = juml.Dataset("plots.csv")
+    for X in (table, juml.StandardScaler().fit_transform(table)):
+        with pytest.warns(juml.JumlWarning, match="'cover' seems to be y itself"):
+            juml.GaussianNB().fit(X, y)
+    with warnings.catch_warnings(action="error"):
+        assert juml.GaussianNB().fit(juml.Dataset("plots.csv", exclude="cover"), y).n_features_in_ == 1
+
+
+def test_a_view_keeps_its_condition_and_follows_its_file():
+    np.save("a.npy", POINTS)
+    chosen = np.arange(300) < 10
+    view = juml.Dataset("a.npy").where(chosen, "==1")
+    chosen[:] = True
+    assert view.to_numpy().count() == 30
+    juml.sort(juml.Dataset("a.npy")).save("a.npy")
+    np.testing.assert_array_equal(view.to_numpy()[:10], juml.sort(POINTS)[:10])
+
+
+def test_sorting_a_frame_warns_of_integers_that_it_rounds():
+    with pytest.warns(juml.JumlWarning, match="'id' is rounded"):
+        juml.sort(pd.DataFrame({"id": [2**60 + 1, 2**60], "x": [0.5, 1]}))

@@ -52,6 +52,28 @@ def test_an_exception_outside_juml_ends_the_job(python):
     assert "ZeroDivisionError" in result.stderr
 
 
+@pytest.mark.parametrize("start", ["import juml", "import juml, mpi4py.MPI"])
+def test_a_call_that_other_ranks_never_make_is_an_error(python, start):
+    program = f"{start}; model = juml.StandardScaler().fit([[1]]); juml.rank() == 0 and model.save('m.h5')"
+    result = python(program, ranks=2, check=False, timeout=60)
+    assert result.returncode != 0
+    assert "StandardScaler.save on rank 0, but exit on rank 1" in result.stderr
+
+
+def test_a_ranks_worker_is_alone(python):
+    program = """
+        import juml, multiprocessing
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            print(juml.ranks(), pool.apply(juml.StandardScaler(comm="self").fit, [[[1], [3]]]).mean_)
+            try:
+                pool.apply(juml.StandardScaler().fit, [[[1]]])
+            except juml.MPIError as error:
+                print(error)
+    """
+    output = python(program, ranks=2).stdout
+    assert output.count("[2.]") == output.count("use n_jobs=1") == 2
+
+
 def test_an_mpi4py_on_another_mpi_is_refused(monkeypatch):
     class OtherMPI:
         Get_library_version = staticmethod(lambda: "Another MPI Version:\t4.0.2\nRelease date: none")

@@ -194,3 +194,23 @@ def test_the_metrics_equal_scikit_learns(weighted):
         np.testing.assert_allclose(
             getattr(juml.metrics, name)(first, second, **options), expected, err_msg=name
         )
+
+
+def test_small_weights_are_shares_of_the_rows(iris):
+    expected = decomposition.PCA().fit(iris[0][:100]).explained_variance_
+    for total in (1e-3, 1, 1.1):
+        weights = (np.arange(150) < 100) * total / 100
+        np.testing.assert_allclose(
+            juml.PCA().fit(iris[0], sample_weight=weights).explained_variance_, expected
+        )
+
+
+def test_components_do_not_pass_for_features(iris):
+    tree = juml.DecisionTreeClassifier(pca=4).fit(*iris)
+    assert not hasattr(tree, "feature_importances_")
+    assert tree.component_importances_.argmax() == 0
+    np.testing.assert_allclose(
+        tree.stages_["pca"]["components_"], decomposition.PCA().fit(iris[0]).components_
+    )
+    with pytest.raises(ValueError, match="one component or all"):
+        juml.PCA(1.0).fit(iris[0])

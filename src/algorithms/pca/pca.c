@@ -57,6 +57,30 @@ static void release(void *user)
     free(self->variances);
 }
 
+static juml_status count_rows(void *sums, const juml_batch *batch)
+{
+    int64_t rows = 0;
+    for (int64_t i = 0; i < batch->rows; i++)
+        rows += !batch->weights || batch->weights[i] > 0;
+    juml_sums_add(sums, batch->thread, 0, (double)rows);
+    return JUML_OK;
+}
+
+/* Weights are repeats, unless they add up to fewer than their rows. Shares of 1 would divide variances by 0.
+ */
+static juml_status raise_to_rows(juml_fitting *fit, double *weight)
+{
+    juml_sums *sums = NULL;
+    double rows = 0;
+    JUML_TRY(juml_sums_create(fit->context, 1, &sums));
+    juml_status status = juml_dataset_walk(fit->samples, NULL, count_rows, sums);
+    if (status == JUML_OK)
+        status = juml_sums_allreduce(sums, &rows);
+    juml_sums_destroy(sums);
+    *weight = fmax(*weight, rows);
+    return status;
+}
+
 static juml_status find_axes(pca *self, juml_fitting *fit)
 {
     const int64_t d = self->features;
@@ -68,10 +92,10 @@ static juml_status find_axes(pca *self, juml_fitting *fit)
     JUML_TRY(JUML_NEW(self->axes, d * d));
     JUML_TRY(juml_covariance(fit->samples, &self->weight, state(fit->model, MEAN), self->deviations,
                              self->covariance));
-    if (self->weight <= 1)
-        return juml_fail(JUML_ERROR_DATA,
-                         "pca needs more than one sample, but %s has %g; weights count as repeats of a row",
-                         juml_dataset_name(fit->samples), self->weight);
+    JUML_TRY(self->weight < (double)fit->rows ? raise_to_rows(fit, &self->weight) : JUML_OK);
+    if (self->weight < 2)
+        return juml_fail(JUML_ERROR_DATA, "pca needs more than one sample that counts, and %s has no more",
+                         juml_dataset_name(fit->samples));
     for (int64_t c = 0; c < d; c++)
         self->unit = fmax(self->unit, self->deviations[c]);
     for (int64_t c = 0; c < d && self->unit > 0; c++)
