@@ -4,6 +4,7 @@ import enum
 from typing import Any
 
 import numpy as np
+import numpy.ma  # which NumPy would load in the first fit
 
 from ._context import Context
 from ._data import Array, Data

@@ -73,16 +73,16 @@ class Data:
     def words(self) -> list[str]:
         return listed(c.juml_dataset_word, self)
 
-    def to_numpy(self, *, whole: bool = False, is_mine: bool = False, flatten: bool = True) -> Array:
-        """This rank's rows, or all. If nothing else reads them (`is_mine`), they need no copy."""
+    def to_numpy(self, *, whole: bool = False, in_place: bool = False, flatten: bool = True) -> Array:
+        """This rank's rows, or all. `in_place` spares the copy where it can."""
         plain = Data.make(self.context, c.juml_dataset_settle, self)
         first, rows = ctypes.c_int64(0), ctypes.c_int64(plain.shape[0])
         if not whole:
             self.context.call(c.juml_dataset_share, plain, ctypes.byref(first), ctypes.byref(rows))
         columns = plain.shape[1]
         shape = (rows.value,) if flatten and columns == 1 else (rows.value, columns)
-        address = c.juml_dataset_values(plain) if is_mine and not whole else None
-        if is_mine and all(self.context.gather(bool(address) or rows.value == 0)):
+        address = c.juml_dataset_values(plain) if in_place and not whole else None
+        if in_place and all(self.context.gather(bool(address) or rows.value == 0)):
             values = array_at(address or 0, shape, plain.dtype, plain)
         else:
             values = np.empty(shape, plain.dtype)

@@ -312,4 +312,4 @@ def answer(made: Data, samples: Data, description: str, flatten: bool = True) ->
     """Collective. A new result, in the form that its samples came in."""
     if samples.own_rows is None:
         return result(made, description)
-    return made.to_numpy(is_mine=True, flatten=flatten)
+    return made.to_numpy(in_place=True, flatten=flatten)

@@ -125,7 +125,9 @@ class Estimator(Base):
             if samples.own_rows is None:
                 found[name + "_"] = result(data, f"{type(self).__name__}.{name}_")
             else:
-                found[name + "_"] = data.to_numpy(is_mine=name == "labels", flatten=name != "components")
+                found[name + "_"] = array = data.to_numpy(in_place=True, flatten=name != "components")
+                if name != "labels":  # the model may predict from it
+                    array.flags.writeable = False
         return found
 
     def _saved_datasets(self, model: Model) -> Attributes:
