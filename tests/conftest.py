@@ -85,7 +85,7 @@ class Juml:
             stdout, stderr = process.communicate(timeout=timeout)
         if check:
             assert process.returncode == 0, f"{shlex.join(command)}: exit {process.returncode}\n{stderr}"
-        return Result(process.returncode, stdout, BANNER.sub("", stderr))
+        return Result(process.returncode, stdout, stderr and BANNER.sub("", stderr))
 
 
 def skip_if_too_many_ranks(command):

@@ -29,11 +29,11 @@ inside() {
     micromamba run --prefix "$prefix" "$@"
 }
 
-export JUML_TEST_BACKENDS=cpu
+export JUML_TEST_BACKENDS=cpu PYTEST_ADDOPTS="--ignore tests/packaging"
 inside "$root/tools/setup.sh" build
 # Not .venv: a Python that has loaded the system's libraries cannot load conda's newer ones.
 inside python -m pip install --quiet --disable-pip-version-check --requirement "$root/tools/requirements-test.txt"
 inside cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DJUML_WERROR=ON -DJUML_CUDA=OFF -DJUML_OPENCL=OFF \
     -DJUML_TEST_RANKS="$ranks" -DJUML_TEST_TIMEOUT=600 -DJUML_PYTHON="$prefix/bin/python"
 inside cmake --build "$build" --parallel "$jobs" -- -k 0
-inside ctest --test-dir "$build" --parallel "$jobs" --output-on-failure -E pytest_long ${CTEST_FLAGS:-}
+inside ctest --test-dir "$build" --parallel "$jobs" --output-on-failure ${CTEST_FLAGS:-}

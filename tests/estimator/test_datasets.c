@@ -137,7 +137,7 @@ JUML_TEST_F(scope, datasets_are_listed_and_outlive_their_estimator)
 {
     assert_string_equal(juml_algorithm_dataset_name(&memoriser, 2), "is_memorised");
     assert_null(juml_algorithm_dataset_name(&memoriser, 3));
-    assert_null(juml_algorithm_dataset_name(juml_algorithm_find("kmeans"), 0));
+    assert_null(juml_algorithm_dataset_name(juml_algorithm_find("gnb"), 0));
     juml_estimator *estimator = NULL;
     juml_assert_ok(juml_estimator_create(context, "memoriser", &estimator));
     juml_assert_fails(juml_estimator_dataset(estimator, "memorised", place(self)), JUML_ERROR_ARGUMENT,

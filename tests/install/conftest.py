@@ -41,9 +41,3 @@ def application(juml, prefix, setting):
     juml.run(["cmake", "-S", Path(__file__).parent / "application", "-B", folder, "-G", "Ninja", *options])
     juml.run(["cmake", "--build", folder, "--parallel", 2])
     return folder
-
-
-@pytest.fixture(autouse=True)
-def no_leak_check(monkeypatch):
-    """An outside program does not suppress MPI's leaks."""
-    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 from sklearn.naive_bayes import GaussianNB
+
+pytestmark = pytest.mark.long
 
 DATA = Path(__file__).resolve().parents[2] / "data"
 

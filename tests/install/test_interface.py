@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.long
+
 APPLICATION = Path(__file__).parent / "application"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 CXX = os.environ.get("CXX", "c++")

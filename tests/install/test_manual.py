@@ -7,6 +7,8 @@ import select
 
 import pytest
 
+pytestmark = pytest.mark.long
+
 
 def flags_in(text):
     return set(re.findall(r"(?<![\w-])--?[a-z][a-z0-9-]*", text))

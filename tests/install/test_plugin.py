@@ -9,6 +9,8 @@ import h5py
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.long
+
 ROOT = Path(__file__).resolve().parents[2]
 IRIS = ROOT / "data/iris.csv"
 FIT = ["fit", "fuzzy_cmeans", IRIS, "-k", 3, "--json"]
@@ -102,9 +104,7 @@ print(loaded.digest)
 """
 
 
-def test_python_gets_a_class(juml, plugin, libraries, setting):
-    if "-fsanitize" in setting("CMAKE_C_FLAGS"):
-        pytest.skip("Python is not built with the sanitizers")
+def test_python_gets_a_class(juml, plugin, libraries):
     env = {"PYTHONPATH": ROOT / "python", "JUML_LIBRARY": libraries / "libjuml.so.0"}
     digest = juml.run([sys.executable, "-c", PROGRAM, plugin, IRIS], env=env).stdout.strip()
     assert digest == juml(*FIT, "--plugin", plugin).json["digest"]
@@ -119,8 +119,6 @@ def test_python_gets_a_class(juml, plugin, libraries, setting):
     ],
 )
 def test_names_that_would_clash_are_refused(juml, plugin, libraries, setting, old, new, part):
-    if "-fsanitize" in setting("CMAKE_C_FLAGS"):
-        pytest.skip("Python is not built with the sanitizers")
     Path("clash.c").write_text((ROOT / "examples/plugin/fuzzy_cmeans.c").read_text().replace(old, new))
     juml.run(
         [

@@ -118,6 +118,14 @@ def a_mistake_on_one_rank_is_raised_on_all():
     assert fitted.score(X, Y) > 0.9
 
 
+def a_long_epoch_pauses_on_all_ranks_alike():
+    rows, values = np.tile(ALL_X[:, :1], (55, 1)), np.tile(ALL_X[:, 1], 55)
+    mine = slice(*[0, 0, 100, None][RANK : RANK + 2])
+    options = {"batch_size": 3, "shards": 3, "max_iter": 1, "sync": 1000}
+    spread = juml.MLPRegressor(1, **options).fit(rows[mine], values[mine])
+    assert spread.digest == juml.MLPRegressor(1, **options, comm="self").fit(rows, values).digest
+
+
 def ctrl_c_on_one_rank_stops_all():
     juml.configure(progress=lambda *_: RANK == 1 and signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
@@ -131,6 +139,7 @@ for scenario in [
     communicators_are_apart_even_with_one_handle,
     one_rank_may_pickle_alone,
     a_mistake_on_one_rank_is_raised_on_all,
+    a_long_epoch_pauses_on_all_ranks_alike,
     ctrl_c_on_one_rank_stops_all,
 ]:
     scenario()
