@@ -2,13 +2,9 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/order.h"
 
 #include <math.h>
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* The error grows with a row's distance from the origin, so the origin goes among the points: to the median
  * of a few, which a stray one cannot drag away. */
@@ -19,7 +15,7 @@ static double typical_value(const juml_points *points, int64_t columns, int64_t 
     const int64_t count = juml_min(points->count, FEW);
     for (int64_t i = 0; i < count; i++)
         values[i] = points->values[juml_cut(points->count, count, i) * columns + column];
-    qsort(values, (size_t)count, sizeof *values, compare_doubles);
+    qsort(values, (size_t)count, sizeof *values, juml_compare_doubles);
     return values[count / 2];
 }
 

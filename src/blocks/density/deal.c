@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/order.h"
 
 enum { SAMPLED_VALUES = 1 << 16, FEWEST_SAMPLES = 16, MOST_SAMPLES = 1024, TRIMMED_ONE_IN = 64, MARGIN = 16 };
 
@@ -15,11 +16,6 @@ typedef struct dealer {
 
 /* --- The grid. A few wild values must not leave all other points in one cell. --- */
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* `column` has room for a value of each sample. */
 static void frame_samples(const juml_dataset *ready, const juml_records *samples, double *column, double *box)
 {
@@ -28,7 +24,7 @@ static void frame_samples(const juml_dataset *ready, const juml_records *samples
     for (int64_t c = 0; c < columns && samples->count > 0; c++) {
         for (int64_t i = 0; i < samples->count; i++)
             column[i] = juml_record_at(samples, i)->x[c];
-        qsort(column, (size_t)samples->count, sizeof *column, compare_doubles);
+        qsort(column, (size_t)samples->count, sizeof *column, juml_compare_doubles);
         box[c] = column[trimmed];
         box[columns + c] = column[samples->count - 1 - trimmed];
         widest = fmax(widest, box[columns + c] - box[c]);

@@ -15,7 +15,7 @@ _Static_assert((int)JUML_RELU == JUML_UNIT_RELU && (int)JUML_SIGMOID == JUML_UNI
 
 /* A chunk's activations and deltas should fit the threads' second caches; a device needs many rows at once.
  */
-enum { BYTES_PER_THREAD = 768 << 10, DEVICE_BYTES = 64 << 20, LEAST_CHUNK = 96, LINE = 64 };
+enum { BYTES_PER_THREAD = 768 << 10, DEVICE_BYTES = 64 << 20, LEAST_CHUNK = 96 };
 
 juml_status juml_network_check(const juml_network *network, const juml_dataset *samples)
 {
@@ -103,11 +103,9 @@ juml_status juml_machine_build(juml_machine *self)
                          "the network's layers are too many and too narrow for their inputs");
     JUML_TRY(juml_context_afford_whole(
         self->context, (double)(juml_gradient_at(self, self->gradients) * self->size), "the network"));
-    self->memory = juml_allocate(bytes + LINE, 1);
-    if (!self->memory)
+    self->arena = (juml_array){.host = juml_allocate_aligned(bytes, &self->memory), .bytes = bytes};
+    if (!self->arena.host)
         return JUML_ERROR_MEMORY;
-    self->arena =
-        (juml_array){.host = (char *)self->memory + (LINE - (uintptr_t)self->memory % LINE), .bytes = bytes};
     for (const juml_level *level = self->levels; level < self->levels + self->network.layers; level++)
         for (int64_t row = 0; row < self->chunk; row++)
             juml_put(self->arena.host, level->activations + row * level->stride - 1, self->wide, 1);

@@ -4,6 +4,7 @@
 
 #include "backend/tile.h"
 #include "base/memory.h"
+#include "base/order.h"
 #include "blocks/sort/keyed.h"
 #include "context/threads.h"
 #include "data/scan.h"
@@ -101,11 +102,6 @@ static int64_t cut_tails(const juml_keyed *values, int64_t count, int64_t rows, 
     return made;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Even steps over the whole range catch rare values that the sample missed. */
 static int64_t add_even_steps(juml_extremes range, int64_t count, int64_t most, double *edges)
 {
@@ -113,7 +109,7 @@ static int64_t add_even_steps(juml_extremes range, int64_t count, int64_t most, 
         const double share = (double)(i - count + 1) / (double)(most - count + 1);
         edges[i] = range.least * (1 - share) + range.greatest * share;
     }
-    qsort(edges, (size_t)most, sizeof *edges, by_value);
+    qsort(edges, (size_t)most, sizeof *edges, juml_compare_doubles);
     int64_t kept = 1;
     for (int64_t i = 1; i < most; i++)
         if (edges[i] > edges[kept - 1])

@@ -6,6 +6,7 @@
 #include "backend/trees.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/order.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -44,11 +45,6 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The median, after one run to warm up. */
 static juml_status time_step(bench *self, step_function *step, double *seconds)
 {
@@ -59,7 +55,7 @@ static juml_status time_step(bench *self, step_function *step, double *seconds)
         JUML_TRY(step(self));
         times[i] = now() - start;
     }
-    qsort(times, REPEATS, sizeof *times, compare_doubles);
+    qsort(times, REPEATS, sizeof *times, juml_compare_doubles);
     *seconds = times[REPEATS / 2];
     return JUML_OK;
 }
