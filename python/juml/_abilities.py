@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ._arrays import Role
 from ._data import Array, Data
 from ._dataset import Dataset, take, weigh
+from ._errors import DataError
 from ._estimator import Estimator, Input
 from ._library import c
 from ._model import Model
@@ -68,7 +69,15 @@ class TransformsBack(Estimator):
     def inverse_transform(self, X: ArrayLike) -> Array: ...
     def inverse_transform(self, X: Input) -> Any:
         """The rows that transform() would turn into these."""
-        return self._apply("inverse_transform", X)
+        return self._apply("inverse_transform", X, _take_transformed)
+
+
+def _take_transformed(model: Model, X: object) -> Data:
+    """The library compares the names of columns only where they must be the features."""
+    rows, names = take(model.context, X, "X", Role.SAMPLES), model.feature_names
+    if rows.column_names != names and set(rows.column_names) == set(names):
+        raise DataError(f"the columns of X must be in the order of the fit: {', '.join(names)}")
+    return rows
 
 
 class Scores(Estimator):

@@ -84,12 +84,12 @@ def signature(algorithm: Algorithm) -> inspect.Signature:
 def _make_class(algorithm: Algorithm) -> type[Estimator]:
     name, expected = algorithm.class_names[0], signature(algorithm)
     known = list(expected.parameters)[1:]
-    for clash in (each for each in known if any(hasattr(base, each) for base in bases(algorithm))):
-        raise ValueError(f"its parameter {clash} has the name of a method")
+    if clashes := [each for each in known if any(hasattr(base, each) for base in bases(algorithm))]:
+        raise ValueError(f"its parameter {clashes[0]} has the name of a method")
 
     def initialise(self: Estimator, /, *arguments: object, **named: object) -> None:
-        for unknown in named.keys() - set(known):
-            raise TypeError(refuse_parameter(name, unknown, known))
+        if unknown := [key for key in named if key not in known]:
+            raise TypeError(refuse_parameter(name, unknown[0], known))
         given = expected.bind(self, *arguments, **named)
         given.apply_defaults()
         vars(self).update({key: given.arguments[key] for key in known})

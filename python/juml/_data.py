@@ -25,8 +25,9 @@ def array_at(address: int, shape: tuple[int, ...], dtype: np.dtype[Any], owner: 
     """Memory of the library as an array, which keeps its owner alive."""
     if 0 in shape:
         return np.empty(shape, dtype)
-    interface = {"version": 3, "data": (address, False), "shape": shape, "typestr": dtype.str}
-    return np.asarray(_Memory(owner, dict(interface)))
+    return np.asarray(
+        _Memory(owner, {"version": 3, "data": (address, False), "shape": shape, "typestr": dtype.str})
+    )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What every estimator does. _classes.py makes a subclass for each algorithm, from the C tables."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -18,7 +18,7 @@ from ._errors import ArgumentError, DataError, JumlWarning, like_sklearn, warn
 from ._library import c, encode, listed
 from ._model import Attributes, Model
 from ._ranks import together
-from ._tables import Algorithm, Kind
+from ._tables import Algorithm, Kind, Parameter
 
 Input = ArrayLike | Dataset
 
@@ -46,6 +46,8 @@ class Estimator(Base):
 
     _algorithm: ClassVar[Algorithm]
     _model: Model
+    _model_names: tuple[str, ...] = ()  # the fitted attributes that show the model
+    _by_product_names: tuple[str, ...] = ()  # and the others
     _label_dtype: np.dtype[Any] | None = None  # of labels that C has no type for
     n_features_in_: int
     feature_names_in_: Array
@@ -80,17 +82,17 @@ class Estimator(Base):
             _warn_of_leak(samples, labels)
         return Examples(weigh(samples, sample_weight), labels)
 
-    def _spell(self, examples: Examples, changes: Mapping[str, object]) -> dict[str, str]:
-        """Collective. Each parameter as text."""
-        values = {
-            each.name: changes.get(each.name, getattr(self, each.name)) for each in self._algorithm.parameters
-        }
+    def _spell(
+        self, examples: Examples, parameters: Sequence[Parameter], changes: Mapping[str, object]
+    ) -> dict[str, str]:
+        """Collective. Some parameters as text."""
+        values = {each.name: changes.get(each.name, getattr(self, each.name)) for each in parameters}
         context, by_class = examples.samples.context, [k for k, v in values.items() if isinstance(v, Mapping)]
         context.require_same({"the parameters that are dicts": by_class})
         for name in by_class:
             if examples.labels:
                 values[name] = _in_order_of_classes(examples.labels, name, values[name])
-        spelled = {each.name: each.spell(values[each.name]) for each in self._algorithm.parameters}
+        spelled = {each.name: each.spell(values[each.name]) for each in parameters}
         context.require_same(spelled)
         return spelled
 
@@ -104,7 +106,7 @@ class Estimator(Base):
             model = Model.from_bytes(context, self._model.to_bytes())
         else:
             model = Model.make(context, c.juml_estimator_create, encode(self._algorithm.name))
-        for name, text in self._spell(examples, {}).items():
+        for name, text in self._spell(examples, self._algorithm.parameters, {}).items():
             if text != model.parameter(name):
                 context.call(c.juml_estimator_set, model, encode(name), encode(text))
         if checkpoint is not None:
@@ -139,15 +141,15 @@ class Estimator(Base):
         return found
 
     def _adopt(self, model: Model, by_products: Attributes, label_dtype: np.dtype[Any] | None = None) -> Self:
-        attributes = model.attributes(self._algorithm.name) | by_products
+        attributes = model.attributes(self._algorithm.name)
         if label_dtype is not None and label_dtype.kind in "bO" and "classes_" in attributes:
             attributes["classes_"] = attributes["classes_"].astype(label_dtype)
         else:
             label_dtype = None
-        for name in vars(self).get("_fitted", ()):
+        for name in self._model_names + self._by_product_names:
             vars(self).pop(name, None)
-        own = {"_fitted": tuple(attributes), "_by_product_names": tuple(by_products)}
-        vars(self).update(attributes, _model=model, _label_dtype=label_dtype, **own)
+        own = {"_model_names": tuple(attributes), "_by_product_names": tuple(by_products)}
+        vars(self).update(attributes | by_products, _model=model, _label_dtype=label_dtype, **own)
         return self
 
     def fit(
@@ -199,21 +201,11 @@ class Estimator(Base):
             )
         return samples
 
-    def _apply(self, method: str, X: object) -> Any:
+    def _apply(self, method: str, X: object, intake: Callable[[Model, object], Data] | None = None) -> Any:
         function: Callable[..., int] = getattr(c, f"juml_{method}")
         with self._call(method) as context:
             model = self._model_in(context)
-            samples = (
-                take(context, X, "X", Role.SAMPLES)
-                if method == "inverse_transform"
-                else self._take_samples(model, X)
-            )
-            if samples.column_names != model.feature_names and set(samples.column_names) == set(
-                model.feature_names
-            ):
-                raise DataError(
-                    f"the columns of X must be in the order of the fit: {', '.join(model.feature_names)}"
-                )
+            samples = (intake or self._take_samples)(model, X)
             made = Data.make(
                 context, function, model, samples, needs=samples if samples.own_rows is None else None
             )
@@ -225,7 +217,7 @@ class Estimator(Base):
     def digest(self) -> str:
         """A hash of the fitted model, as the command line prints it."""
         self._require_fitted()
-        return f"{c.juml_estimator_digest(self._model):016x}"
+        return self._model.digest
 
     def save(self, path: PathLike) -> None:
         """Writes the model as HDF5, for juml.load(), the command line or C."""
@@ -235,29 +227,23 @@ class Estimator(Base):
     # --- Python's and scikit-learn's protocols ---
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in vars(self).get("_fitted", ()) and name not in vars(self)["_by_product_names"]:
+        if name in self._model_names:
             raise AttributeError(f"{name} is read-only, since the model would not follow it")
         super().__setattr__(name, value)
 
     def _is_shared(self, name: str) -> bool:
-        is_of_the_model = (
-            name in vars(self).get("_fitted", ()) and name not in vars(self)["_by_product_names"]
-        )
-        return (
-            name == "_model"
-            or is_of_the_model
-            or isinstance(getattr(self, name), Dataset)
-            or super()._is_shared(name)
-        )
+        is_fixed = name in ("_model", *self._model_names) or isinstance(getattr(self, name), Dataset)
+        return is_fixed or super()._is_shared(name)
 
     def __getstate__(self) -> dict[str, Any]:
         """Local, so that one rank may pickle alone. The model travels as the bytes of its file."""
         state = super().__getstate__()
         if "_model" in state:
             state["_model"] = self._model.to_bytes()
-            fitted = {name: state.pop(name) for name in state.pop("_fitted")}
-            kept = (name for name in state.pop("_by_product_names") if not isinstance(fitted[name], Dataset))
-            state["_by_products"] = {name: fitted[name] for name in kept}
+            for name in state.pop("_model_names"):
+                del state[name]
+            spread = {name: state.pop(name) for name in state.pop("_by_product_names")}
+            state["_by_products"] = {k: v for k, v in spread.items() if not isinstance(v, Dataset)}
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

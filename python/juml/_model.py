@@ -1,6 +1,7 @@
 """A fitted C estimator: its attributes under scikit-learn's names, and its way between contexts."""
 
 import ctypes
+import functools
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -56,6 +57,11 @@ class Model:
         """Collective."""
         return Data.make(self.context, c.juml_estimator_dataset, self, encode(name))
 
+    @functools.cached_property
+    def digest(self) -> str:
+        """Every call compares it between the ranks, and it is a pass over the whole model."""
+        return f"{c.juml_estimator_digest(self):016x}"
+
     @property
     def features(self) -> int:
         return int(c.juml_estimator_features(self))
@@ -105,10 +111,7 @@ class Model:
 def _network(model: Model, found: Attributes) -> None:
     hidden = [int(float(size)) for size in model.parameter("hidden_layer_sizes").split(",") if size != "none"]
     outputs = len(found["intercepts_"]) - sum(hidden)
-    inputs = (len(found["coefs_"]) - sum(a * b for a, b in pairwise([*hidden, outputs]))) // [
-        *hidden,
-        outputs,
-    ][0]
+    inputs = found["stages_"]["pca"]["n_components_"] if model.parameter("pca") != "none" else model.features
     shapes = list(pairwise([inputs, *hidden, outputs]))
     layers = np.split(found["coefs_"], np.cumsum([a * b for a, b in shapes])[:-1])
     found["coefs_"] = [layer.reshape(shape) for layer, shape in zip(layers, shapes, strict=True)]

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from ._arrays import Role, wrap
-from ._base import Base
+from ._base import Base, refuse_parameter
 from ._context import Context
 from ._data import Data
 from ._dataset import PathLike, take_beside, weigh
@@ -176,10 +176,13 @@ class GridSearchCV(Base):
         context = model.context
         axes = sorted({name for candidate in candidates for name in candidate})
         context.require_same({"the grid": (axes, len(candidates))})
-        for name in set(axes) - {each.name for each in self.estimator._algorithm.parameters}:
-            self.estimator.__sklearn_clone__().set_params(**{name: None})
-            raise ArgumentError(f"{name} is no parameter of the algorithm, and cannot be searched")
-        spelled = [self.estimator._spell(examples, candidate) for candidate in candidates]
+        parameters = {each.name: each for each in self.estimator._algorithm.parameters}
+        if unknown := [name for name in axes if name not in parameters]:
+            raise ArgumentError(
+                refuse_parameter(self.estimator._algorithm.name, unknown[0], list(parameters))
+            )
+        varied = [parameters[name] for name in axes]
+        spelled = [self.estimator._spell(examples, varied, candidate) for candidate in candidates]
         proposals = [texts([values[name] for name in axes]) for values in spelled]
         search = context.make(
             c.juml_search_create, model, encode(metric), destroy=c.juml_search_destroy, needs=model.handle

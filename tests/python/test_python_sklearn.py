@@ -214,3 +214,8 @@ def test_components_do_not_pass_for_features(iris):
     )
     with pytest.raises(ValueError, match="one component or all"):
         juml.PCA(1.0).fit(iris[0])
+
+
+def test_a_networks_first_layer_takes_the_components(iris):
+    network = juml.MLPClassifier(5, max_iter=2, pca=2).fit(*iris)
+    assert [layer.shape for layer in network.coefs_] == [(2, 5), (5, 3)]
