@@ -25,7 +25,7 @@ static bool is(const char *word, const char *other)
 
 static bool takes(const command *chosen, int id)
 {
-    return (chosen->flags | COMMON_FLAGS) & FLAG_BIT(id);
+    return command_flags(chosen) & FLAG_BIT(id);
 }
 
 static const juml_parameter *parameter_at(const arguments *parsed, int index)
@@ -119,7 +119,7 @@ static juml_status parse_flag(const typed_flag *typed, arguments *parsed)
     const char *name = typed->name.text;
     for (int id = 0; id < FLAG_COUNT; id++)
         if (takes(parsed->command, id) && is(name, flags[id].name))
-            return take_flag(typed, &flags[id], &parsed->values[id]);
+            return take_flag(typed, command_flag(parsed->command, id), &parsed->values[id]);
     const juml_parameter *parameter = NULL;
     for (int i = 0; (parameter = parameter_at(parsed, i)); i++)
         if (is(name, parameter_flag(parameter).text) || is(name, parameter_alias(parameter)))
@@ -142,7 +142,8 @@ static juml_status choose_algorithm(const char *name, arguments *parsed)
     int count = 0;
     for (; parameter_at(parsed, count); count++)
         for (int id = 0; id < FLAG_COUNT; id++)
-            if (is(parameter_flag(parameter_at(parsed, count)).text, flags[id].name))
+            if ((takes(&fit_command, id) || takes(&search_command, id)) &&
+                is(parameter_flag(parameter_at(parsed, count)).text, flags[id].name))
                 return juml_fail(JUML_ERROR_ARGUMENT,
                                  "the parameter %s of %s has the name of one of juml's flags",
                                  parameter_at(parsed, count)->name, name);
@@ -153,6 +154,9 @@ static juml_status parse_operand(const char *word, arguments *parsed)
 {
     if (!*word)
         return juml_fail(JUML_ERROR_ARGUMENT, "an argument is empty");
+    if (parsed->command->subject == SUBJECT_MACHINE)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s takes only flags, not '%s'; usage: juml %s %s",
+                         parsed->command->name, word, parsed->command->name, parsed->command->usage);
     if (parsed->command->subject == SUBJECT_ESTIMATOR && !parsed->algorithm)
         return choose_algorithm(word, parsed);
     if (parsed->command->subject == SUBJECT_MODEL && !parsed->model)
@@ -186,7 +190,7 @@ static juml_status parse_after_command(char *const *rest, arguments *parsed)
     const command *chosen = parsed->command;
     if (argument(parsed, FLAG_BACKENDS) && parsed->data.count > 0)
         return juml_fail(JUML_ERROR_ARGUMENT, "--backends takes no DATA; to choose one, use --backend");
-    if (parsed->data.count == 0 && !argument(parsed, FLAG_BACKENDS))
+    if (parsed->data.count == 0 && chosen->subject != SUBJECT_MACHINE && !argument(parsed, FLAG_BACKENDS))
         return juml_fail(JUML_ERROR_ARGUMENT, "too few arguments; usage: juml %s %s", chosen->name,
                          chosen->usage);
     return JUML_OK;

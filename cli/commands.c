@@ -2,8 +2,18 @@
 
 #include <string.h>
 
-static const command *const commands[] = {&fit_command,  &predict_command, &score_command, &search_command,
-                                          &sort_command, &convert_command, &info_command,  NULL};
+// clang-format off
+static const command *const commands[] = {
+    &fit_command,
+    &predict_command,
+    &score_command,
+    &search_command,
+    &sort_command,
+    &convert_command,
+    &info_command,
+    NULL,
+};
+// clang-format on
 
 const command *command_at(int index)
 {
@@ -16,6 +26,16 @@ const command *command_find(const char *name)
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
     return NULL;
+}
+
+uint64_t command_flags(const command *self)
+{
+    return self->flags | COMMON_FLAGS | (self->subject == SUBJECT_MACHINE ? 0 : DATA_FLAGS);
+}
+
+const flag *command_flag(const command *self, int id)
+{
+    return self && self->reworded && self->reworded[id].name ? &self->reworded[id] : &flags[id];
 }
 
 void choices_add_commands(choices *list)

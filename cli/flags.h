@@ -52,7 +52,9 @@ typedef enum flag_id {
 
 /* Sets of flags. */
 #define FLAG_BIT(id) (UINT64_C(1) << (id))
-#define COMMON_FLAGS (FLAG_BIT(FLAG_COUNT) - FLAG_BIT(FLAG_STACK))
+#define DATA_FLAGS (FLAG_BIT(FLAG_BACKEND) - FLAG_BIT(FLAG_STACK))
+#define COMMON_FLAGS (FLAG_BIT(FLAG_COUNT) - FLAG_BIT(FLAG_BACKEND))
+_Static_assert(FLAG_COUNT < 64, "a set of flags is one word");
 
 typedef struct flag {
     const char *name;

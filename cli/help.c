@@ -58,13 +58,13 @@ static void print_entry(const char *term, const char *description)
     printf("\n");
 }
 
-static void print_flags(const char *title, uint64_t set)
+static void print_flags(const char *title, const command *topic, uint64_t set)
 {
     if (set)
         printf("\n%s:\n", title);
     for (int id = 0; id < FLAG_COUNT; id++)
         if (set & FLAG_BIT(id))
-            print_entry(help_on_flag(&flags[id]).term, flags[id].help);
+            print_entry(help_on_flag(command_flag(topic, id)).term, command_flag(topic, id)->help);
 }
 
 static void print_parameters(const juml_algorithm *algorithm)
@@ -94,13 +94,15 @@ static void print_overview(void)
 
 static void print_command(const command *topic, const juml_algorithm *algorithm)
 {
-    printf("juml %s %s\n\n%s\n%s", topic->name, topic->usage, topic->summary, help_about_data);
+    printf("juml %s %s\n\n%s\n%s", topic->name, topic->usage, topic->summary,
+           topic->subject == SUBJECT_MACHINE ? "" : help_about_data);
     if (algorithm)
         print_parameters(algorithm);
     else if (topic->subject == SUBJECT_ESTIMATOR)
         print_estimators();
-    print_flags("Flags", topic->flags);
-    print_flags("Flags of every command", COMMON_FLAGS);
+    print_flags("Flags", topic, topic->flags);
+    print_flags("Flags for reading DATA", topic, command_flags(topic) & DATA_FLAGS & ~topic->flags);
+    print_flags("Flags of every command", topic, COMMON_FLAGS);
 }
 
 void help_print(const arguments *parsed)

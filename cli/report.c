@@ -178,7 +178,8 @@ juml_status report_print(job *self)
         json_dumpf(self->report, stdout, JSON_ENSURE_ASCII);
         printf("\n");
     } else if (!is_incomplete && !argument(&self->arguments, FLAG_QUIET)) {
-        summary_print(self->report);
+        const command *done = self->arguments.command;
+        (done->summarise ? done->summarise : summary_print)(self->report);
     }
     return is_incomplete ? juml_fail(JUML_ERROR_MEMORY, "out of memory for the summary") : JUML_OK;
 }

@@ -4,7 +4,8 @@ target_include_directories(juml_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(juml_internal INTERFACE MPI::MPI_C OpenMP::OpenMP_C Threads::Threads m)
 
 # Each folder uses only those before it. The core needs nothing but MPI and OpenMP.
-set(core_folders base comm backend backend/cpu backend/gpu context data blocks blocks/* estimator algorithms/* selection)
+set(core_folders base comm comm/* backend backend/cpu backend/gpu context data blocks blocks/* estimator algorithms/* selection
+    machine machine/*)
 list(TRANSFORM core_folders APPEND /*.c OUTPUT_VARIABLE core_patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
 add_library(juml_core OBJECT ${core_sources})

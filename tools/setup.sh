@@ -12,7 +12,7 @@ opencl="pocl-opencl-icd"
 job=${1:-}
 case $job in
 build) packages=$build ;;
-test) packages="$build $opencl python3-venv time groff-base git ccache" ;;
+test) packages="$build $opencl python3-venv time groff-base git ccache libsimgrid-dev iproute2" ;;
 lint) packages="$build $opencl python3-venv clang-format clang-tidy libomp-dev shellcheck" ;;
 bench) packages="$build python3-venv time" ;;
 *) echo "usage: $0 build|test|lint|bench" >&2 && exit 2 ;;

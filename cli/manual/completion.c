@@ -38,8 +38,8 @@ static void print_command(const command *topic)
     if (topic->subject == SUBJECT_ESTIMATOR)
         printf("_juml_learners+=' %s'\n", topic->name);
     for (int id = 0; id < FLAG_COUNT; id++)
-        if ((topic->flags | COMMON_FLAGS) & FLAG_BIT(id))
-            print_flag(topic->name, &flags[id]);
+        if (command_flags(topic) & FLAG_BIT(id))
+            print_flag(topic->name, command_flag(topic, id));
 }
 
 static void print_estimator(const juml_algorithm *algorithm)

@@ -29,11 +29,11 @@ static void print_entry(help_entry entry)
     print_line(entry.description);
 }
 
-static void print_flags(uint64_t set)
+static void print_flags(const command *topic, uint64_t set)
 {
     for (int id = 0; id < FLAG_COUNT; id++)
         if (set & FLAG_BIT(id))
-            print_entry(help_on_flag(&flags[id]));
+            print_entry(help_on_flag(command_flag(topic, id)));
 }
 
 static void print_synopsis(void)
@@ -53,10 +53,12 @@ static void print_commands(void)
     for (int i = 0; command_at(i); i++) {
         printf(".SS %s\n", command_at(i)->name);
         print_line(command_at(i)->summary);
-        print_flags(command_at(i)->flags);
+        print_flags(command_at(i), command_at(i)->flags);
     }
+    printf(".SH FLAGS FOR READING DATA\n");
+    print_flags(NULL, DATA_FLAGS);
     printf(".SH FLAGS OF EVERY COMMAND\n");
-    print_flags(COMMON_FLAGS);
+    print_flags(NULL, COMMON_FLAGS);
 }
 
 static void print_estimators(void)

@@ -2,17 +2,7 @@
 #ifndef JUML_CONTEXT_H
 #define JUML_CONTEXT_H
 
-#include <juml/types.h>
-
-/* A C++ program would else need the library of MPI's C++ bindings, which MPI 3 removed. One that still uses
- * them includes <mpi.h> first. */
-#ifndef OMPI_SKIP_MPICXX
-#define OMPI_SKIP_MPICXX 1
-#endif
-#ifndef MPICH_SKIP_MPICXX
-#define MPICH_SKIP_MPICXX 1
-#endif
-#include <mpi.h>
+#include <juml/comm.h>
 
 typedef struct juml_context juml_context;
 
@@ -56,6 +46,9 @@ JUML_API void juml_context_destroy(juml_context *context);
 
 JUML_API int juml_context_rank(const juml_context *context);
 JUML_API int juml_context_ranks(const juml_context *context);
+
+/* The context's own, through which all its messages go. */
+JUML_API juml_comm *juml_context_comm(juml_context *context);
 
 /* This rank's back end; never JUML_BACKEND_GPU, which stands for one of the others. */
 JUML_API juml_backend juml_context_backend(const juml_context *context);

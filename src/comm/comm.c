@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "comm/traffic.h"
 
 #include <stddef.h>
 #include <stdio.h>
@@ -37,7 +38,17 @@ juml_status juml_comm_open(MPI_Comm parent, juml_comm *comm)
         return juml_fail(JUML_ERROR_ARGUMENT, "an intercommunicator cannot be used; merge it first");
     MPI_Comm mpi = MPI_COMM_NULL;
     JUML_TRY(juml_mpi_check(MPI_Comm_dup(parent, &mpi)));
-    return adopt(mpi, comm);
+    JUML_TRY(adopt(mpi, comm));
+    return juml_comm_agree(comm, JUML_NEW(comm->ledger, comm->size));
+}
+
+static juml_status adopt_part(const juml_comm *whole, MPI_Comm mpi, juml_comm *part)
+{
+    JUML_TRY(adopt(mpi, part));
+    JUML_TRY(juml_comm_agree(whole, JUML_NEW(part->members, part->size)));
+    const int own = whole->members ? whole->members[whole->rank] : whole->rank;
+    part->ledger = whole->ledger;
+    return juml_mpi_check(MPI_Allgather(&own, 1, MPI_INT, part->members, 1, MPI_INT, mpi));
 }
 
 juml_status juml_comm_open_host(const juml_comm *comm, juml_comm *host)
@@ -45,7 +56,7 @@ juml_status juml_comm_open_host(const juml_comm *comm, juml_comm *host)
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
     MPI_Comm mpi = MPI_COMM_NULL;
     JUML_TRY(juml_mpi_check(MPI_Comm_split_type(comm->mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &mpi)));
-    return adopt(mpi, host);
+    return adopt_part(comm, mpi, host);
 }
 
 juml_status juml_comm_split(const juml_comm *comm, int colour, juml_comm *part)
@@ -53,7 +64,7 @@ juml_status juml_comm_split(const juml_comm *comm, int colour, juml_comm *part)
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
     MPI_Comm mpi = MPI_COMM_NULL;
     JUML_TRY(juml_mpi_check(MPI_Comm_split(comm->mpi, colour, 0, &mpi)));
-    return adopt(mpi, part);
+    return adopt_part(comm, mpi, part);
 }
 
 void juml_comm_close(juml_comm *comm)
@@ -62,7 +73,44 @@ void juml_comm_close(juml_comm *comm)
     MPI_Finalized(&finalized);
     if (comm->size > 0 && !finalized)
         MPI_Comm_free(&comm->mpi);
+    if (!comm->members)
+        free(comm->ledger);
+    free(comm->members);
     *comm = (juml_comm){0};
+}
+
+juml_status juml_comm_create(MPI_Comm parent, juml_comm **comm)
+{
+    if (!comm)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s was given NULL", __func__);
+    *comm = NULL;
+    juml_comm draft = {0};
+    juml_status status = juml_comm_open(parent, &draft);
+    if (status == JUML_OK)
+        status = juml_comm_agree(&draft, JUML_COPY(*comm, &draft, 1));
+    if (status != JUML_OK) {
+        juml_comm_close(&draft);
+        free(*comm);
+        *comm = NULL;
+    }
+    return status;
+}
+
+void juml_comm_destroy(juml_comm *comm)
+{
+    if (comm)
+        juml_comm_close(comm);
+    free(comm);
+}
+
+int juml_comm_rank(const juml_comm *comm)
+{
+    return comm->rank;
+}
+
+int juml_comm_ranks(const juml_comm *comm)
+{
+    return comm->size;
 }
 
 juml_status juml_comm_agree(const juml_comm *comm, juml_status status)
@@ -75,6 +123,8 @@ juml_status juml_comm_agree(const juml_comm *comm, juml_status status)
     error->agreed_on = NULL;
 
     int culprit = status == JUML_OK ? comm->size : comm->rank;
+    if (comm->ledger)
+        juml_count_allreduce(comm, sizeof culprit);
     if (comm->size > 1)
         JUML_TRY(juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, comm->mpi)));
     if (culprit == comm->size)
@@ -101,6 +151,7 @@ juml_status juml_comm_allreduce(const juml_comm *comm, void *values, int64_t cou
     JUML_TRY(juml_mpi_check(MPI_Type_size(type, &size)));
     for (int64_t done = 0; done < count && comm->size > 1; done += comm->message_limit) {
         const int now = (int)juml_min(count - done, comm->message_limit);
+        juml_count_allreduce(comm, (int64_t)now * size);
         JUML_TRY(juml_mpi_check(
             MPI_Allreduce(MPI_IN_PLACE, (char *)values + done * size, now, type, op, comm->mpi)));
     }
@@ -112,6 +163,7 @@ juml_status juml_comm_broadcast(const juml_comm *comm, void *bytes, int64_t size
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
     for (int64_t done = 0; done < size; done += comm->message_limit) {
         const int now = (int)juml_min(size - done, comm->message_limit);
+        juml_count_broadcast(comm, now, root);
         JUML_TRY(juml_mpi_check(MPI_Bcast((char *)bytes + done, now, MPI_BYTE, root, comm->mpi)));
     }
     return JUML_OK;
@@ -120,12 +172,14 @@ juml_status juml_comm_broadcast(const juml_comm *comm, void *bytes, int64_t size
 juml_status juml_comm_allgather(const juml_comm *comm, const void *mine, int size, void *all)
 {
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
+    juml_count_allgather(comm, size);
     return juml_mpi_check(MPI_Allgather(mine, size, MPI_BYTE, all, size, MPI_BYTE, comm->mpi));
 }
 
 juml_status juml_comm_alltoall(const juml_comm *comm, const void *outgoing, int size, void *incoming)
 {
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
+    juml_count_alltoall(comm, size);
     return juml_mpi_check(MPI_Alltoall(outgoing, size, MPI_BYTE, incoming, size, MPI_BYTE, comm->mpi));
 }
 

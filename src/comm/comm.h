@@ -6,17 +6,24 @@
 #ifndef JUML_COMM_COMM_H
 #define JUML_COMM_COMM_H
 
-#include <juml/types.h>
+#include <juml/comm.h>
 
-#include <mpi.h>
-
-typedef struct juml_comm {
+struct juml_comm {
     MPI_Comm mpi;
     int rank, size;
     int64_t message_limit; /* the most elements in one MPI call; tests lower it */
-} juml_comm;
 
-/* Duplicates `parent`. */
+    /* A part of a communicator writes in the ledger of the whole. */
+    juml_traffic *ledger; /* for each rank of the whole */
+    int *members;         /* a part's ranks in the whole; NULL for the whole */
+
+    struct juml_methods *methods; /* how its collectives run; see methods.h */
+};
+
+/* Tags on `mpi`. Those below JUML_TAG_COLLECTIVES belong to exchange.c and ordered.c. */
+enum { JUML_TAG_COLLECTIVES = 1 << 14 };
+
+/* Duplicates `parent`. The caller closes what these three open, also after a failure. */
 juml_status juml_comm_open(MPI_Comm parent, juml_comm *comm);
 
 /* The ranks of `comm` on this rank's host. */
@@ -27,10 +34,6 @@ juml_status juml_comm_split(const juml_comm *comm, int colour, juml_comm *part);
 
 /* Does nothing to a zeroed communicator. */
 void juml_comm_close(juml_comm *comm);
-
-/* See juml_context_agree(). A failure that these ranks have agreed on already passes without communication.
- */
-juml_status juml_comm_agree(const juml_comm *comm, juml_status status);
 
 /* Fails with "the ranks disagree about <what>" unless all pass the same value. */
 juml_status juml_comm_require_same(const juml_comm *comm, uint64_t value, const char *what);

@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "comm/traffic.h"
 
 #include <string.h>
 
@@ -53,9 +54,11 @@ static juml_status run(queue sends, const char *outgoing, queue receives, char *
                 JUML_TRY(juml_mpi_check(
                     MPI_Irecv(incoming + next.at, next.length, MPI_BYTE, next.peer, 0, mpi, &requests[i])));
         for (int i = WINDOW; i < 2 * WINDOW; i++)
-            if (requests[i] == MPI_REQUEST_NULL && take(&sends, &next))
+            if (requests[i] == MPI_REQUEST_NULL && take(&sends, &next)) {
+                juml_count_message(sends.comm, next.peer, next.length);
                 JUML_TRY(juml_mpi_check(
                     MPI_Isend(outgoing + next.at, next.length, MPI_BYTE, next.peer, 0, mpi, &requests[i])));
+            }
         int which[2 * WINDOW];
         MPI_Status statuses[2 * WINDOW];
         JUML_TRY(juml_mpi_check(MPI_Waitsome(2 * WINDOW, requests, &finished, which, statuses)));

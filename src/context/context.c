@@ -94,6 +94,11 @@ int juml_context_ranks(const juml_context *context)
     return context->comm.size;
 }
 
+juml_comm *juml_context_comm(juml_context *context)
+{
+    return &context->comm;
+}
+
 juml_backend juml_context_backend(const juml_context *context)
 {
     return context->device->backend;

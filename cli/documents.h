@@ -1,0 +1,19 @@
+/* Outputs that are a file of text which rank 0 composes, such as a tuning profile or a rankfile. */
+#ifndef JUML_CLI_DOCUMENTS_H
+#define JUML_CLI_DOCUMENTS_H
+
+#include "job.h"
+
+#include <stdio.h>
+
+/* COLLECTIVE. Of two sets of flags that name files, fails if one that is `written` could not be, needs
+ * --force, or is the file of another flag in either set. */
+juml_status documents_check(job *self, uint64_t written, uint64_t read);
+
+/* A failure of the stream is found by its owner. */
+typedef juml_status document_writer(FILE *out, void *user);
+
+/* COLLECTIVE. If the flag was given, saves what `write` writes on rank 0, and lists it in the report. */
+juml_status document_save(job *self, flag_id id, document_writer *write, void *user);
+
+#endif
