@@ -3,6 +3,14 @@ project(juml VERSION 0.1.0 LANGUAGES C)
 
 include(cmake/Compile.cmake)
 option(JUML_TESTS "Build the test framework and the tests" ON)
+option(JUML_SIMULATED "Build only the core and bench/simulated, for SimGrid's MPI" OFF)
+
+if(JUML_SIMULATED)
+    include(cmake/SimGrid.cmake)
+    add_subdirectory(src)
+    add_subdirectory(bench/simulated)
+    return()
+endif()
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
@@ -15,6 +23,7 @@ if(JUML_TESTS)
     enable_testing()
     add_subdirectory(src/testing)
     add_subdirectory(tests)
+    add_subdirectory(bench/simulated)
 endif()
 
 include(cmake/Install.cmake)

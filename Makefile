@@ -7,6 +7,7 @@
 #   make sanitize   run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make lint       run the linters
 #   make bench      time juml beside its peers (BENCH_FLAGS=--help)
+#   make simulate   build the programs of bench/simulated, which run on many ranks under SimGrid
 #   make reference  write the C interface's reference to build/reference.html
 #   make install    install under PREFIX
 #
@@ -21,7 +22,7 @@ JOBS ?= $(shell nproc)
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build --parallel $(JOBS) --preset
 
-.PHONY: all demo test test-long sanitize lint bench reference install clean
+.PHONY: all demo test test-long sanitize lint bench simulate reference install clean
 .NOTPARALLEL:
 
 all: setup-build
@@ -53,6 +54,10 @@ lint: setup-lint
 bench: all setup-bench
 	.venv/bin/python -m bench $(BENCH_FLAGS)
 
+simulate: setup-bench
+	$(call configure,simulate)
+	$(compile) simulate
+
 reference: setup-build
 	$(call configure,release)
 	$(compile) release --target reference
@@ -61,7 +66,7 @@ install: all
 	cmake --install build --prefix "$(PREFIX)"
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-simulate
 
 setup-%:
 	@test "$(SETUP)" = no || tools/setup.sh $*

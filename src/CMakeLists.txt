@@ -11,10 +11,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
 add_library(juml_core OBJECT ${core_sources})
 target_link_libraries(juml_core PRIVATE juml_internal)
 target_compile_definitions(juml_core PRIVATE JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
-
-add_subdirectory(backend/gpu)
-add_subdirectory(formats)
-set(objects $<TARGET_OBJECTS:juml_core> $<TARGET_OBJECTS:juml_formats>)
+set(objects $<TARGET_OBJECTS:juml_core>)
 
 # One source gives the vector kernels of each instruction set; the library chooses among them when it runs.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -30,6 +27,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     endforeach()
     target_compile_definitions(juml_core PRIVATE JUML_X86_KERNELS)
 endif()
+
+if(JUML_SIMULATED) # static, so that each simulated rank has variables of its own
+    add_library(juml_static STATIC ${objects})
+    return()
+endif()
+
+add_subdirectory(backend/gpu)
+add_subdirectory(formats)
+list(APPEND objects $<TARGET_OBJECTS:juml_formats>)
 
 add_library(juml SHARED ${objects})
 add_library(juml_static STATIC ${objects})

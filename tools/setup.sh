@@ -14,7 +14,7 @@ case $job in
 build) packages=$build ;;
 test) packages="$build $opencl python3-venv time groff-base git ccache libsimgrid-dev iproute2" ;;
 lint) packages="$build $opencl python3-venv clang-format clang-tidy libomp-dev shellcheck" ;;
-bench) packages="$build python3-venv time" ;;
+bench) packages="$build python3-venv time libsimgrid-dev" ;;
 *) echo "usage: $0 build|test|lint|bench" >&2 && exit 2 ;;
 esac
 
