@@ -1,0 +1,52 @@
+"""Jobs across three hosts that talk over TCP. tools/hosts.sh makes them of network namespaces."""
+
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.long
+
+ROOT = Path(__file__).resolve().parents[2]
+LAUNCHER = ROOT / "tools/hosts.sh"
+UNABLE = 77
+
+# The C tests that run here too, as build/tests/test_NAME.
+PROGRAMS = ["comm_exchange"]
+
+
+@pytest.fixture(scope="module")
+def across(juml):
+    """Runs a command on five ranks, which lie as 2 + 2 + 1. The options are those of juml.run()."""
+    trial = juml.run([LAUNCHER, "-n", 5, "hostname"], check=False)
+    if trial.returncode == UNABLE:
+        pytest.skip(trial.stderr.strip())
+    names = trial.stdout.split()
+    assert sorted(map(names.count, set(names))) == [1, 2, 2], trial.stderr
+    return lambda *command, ranks=5, **options: juml.run([LAUNCHER, "-n", ranks, *command], **options)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [["kmeans", "-k", 6], ["dbscan", "--eps", 30], ["tree", "--labels", "cover"]],
+    ids=lambda e: e[0],
+)
+def test_a_fit_has_the_digest_of_one_rank(juml, across, estimator):
+    fit = ["fit", *estimator, ROOT / "data/landsat-test.csv.gz", "--json"]
+    report = across(juml.binary, *fit).json
+    assert (report["ranks"], report["digest"]) == (5, juml(*fit).json["digest"])
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_the_c_tests_pass(juml, across, program):
+    path = juml.binary.parents[1] / f"tests/test_{program}"
+    assert "skipped on 5 ranks" in across(path, env={"JUML_TEST_BACKENDS": "cpu"}).stdout
+
+
+@pytest.mark.usefixtures("across")
+def test_the_hosts_end_with_a_launcher_that_is_killed(juml):
+    with juml.running([LAUNCHER, "-n", 3, "sh", "-c", "hostname && exec sleep 600"]) as launcher:
+        names = {launcher.stdout.readline().strip() for _ in range(3)}
+        assert len(names) == 3
+        assert not names & {path.name for path in Path("/run/netns").glob("*")}
+        launcher.kill()
+        launcher.communicate(timeout=30)  # the pipes close only when mpirun has gone too
