@@ -11,7 +11,7 @@ list(APPEND pc_mpi_flags ${definitions} ${MPI_C_COMPILE_OPTIONS})
 set(pc_mpi_libraries ${MPI_C_LINK_FLAGS} ${MPI_C_LIBRARIES})
 
 set(pc_private_libraries "")
-foreach(library IN LISTS HDF5_C_LIBRARIES PNG_LIBRARIES Iconv_LIBRARIES CSV_LIBRARY CMAKE_DL_LIBS ITEMS m)
+foreach(library IN LISTS HDF5_C_LIBRARIES PNG_LIBRARIES Iconv_LIBRARIES CSV_LIBRARY JANSSON_LIBRARY CMAKE_DL_LIBS ITEMS m)
     if(TARGET ${library})
         get_target_property(library ${library} LOCATION)
     elseif(NOT library MATCHES "^[-/]")

@@ -6,6 +6,8 @@ if(NOT SIMGRID_INCLUDE_DIR OR NOT SIMGRID_LIBRARY)
 endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
+find_library(JANSSON_LIBRARY jansson REQUIRED)
+find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
 
 add_library(MPI::MPI_C INTERFACE IMPORTED)
 target_include_directories(MPI::MPI_C INTERFACE ${SIMGRID_INCLUDE_DIR} ${SIMGRID_INCLUDE_DIR}/smpi)

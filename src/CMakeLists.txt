@@ -3,14 +3,15 @@ add_library(juml_internal INTERFACE)
 target_include_directories(juml_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(juml_internal INTERFACE MPI::MPI_C OpenMP::OpenMP_C Threads::Threads m)
 
-# Each folder uses only those before it. The core needs nothing but MPI and OpenMP.
+# Each folder uses only those before it. The core needs MPI, OpenMP and, for tuning profiles, Jansson.
 set(core_folders base comm comm/* backend backend/cpu backend/gpu context data blocks blocks/* estimator algorithms/* selection
     machine machine/*)
 list(TRANSFORM core_folders APPEND /*.c OUTPUT_VARIABLE core_patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
 add_library(juml_core OBJECT ${core_sources})
 target_link_libraries(juml_core PRIVATE juml_internal)
-target_compile_definitions(juml_core PRIVATE JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
+target_include_directories(juml_core SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
+target_compile_definitions(juml_core PRIVATE JUML_HAS_JANSSON JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 set(objects $<TARGET_OBJECTS:juml_core>)
 
 # One source gives the vector kernels of each instruction set; the library chooses among them when it runs.
@@ -30,6 +31,7 @@ endif()
 
 if(JUML_SIMULATED) # static, so that each simulated rank has variables of its own
     add_library(juml_static STATIC ${objects})
+    target_link_libraries(juml_static PRIVATE ${JANSSON_LIBRARY})
     return()
 endif()
 
@@ -48,6 +50,6 @@ foreach(library juml juml_static)
     add_library(juml::${library} ALIAS ${library})
     target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     target_link_libraries(${library} PUBLIC MPI::MPI_C PRIVATE OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS}
-                          ${format_libraries})
+                          ${JANSSON_LIBRARY} ${format_libraries})
     add_dependencies(${library} juml_modules)
 endforeach()

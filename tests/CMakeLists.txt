@@ -31,6 +31,10 @@ foreach(source IN LISTS sources)
     set(ranks ${JUML_TEST_RANKS})
     if(target STREQUAL test_estimator_faults)
         set(ranks 2) # faults strike only the first and the last
+    elseif(target STREQUAL test_comm_plans)
+        set(ranks 1) # it sends nothing
+    elseif(target STREQUAL test_comm_methods AND 7 IN_LIST ranks)
+        set(ranks 17) # it tries every smaller number too
     elseif(target MATCHES "^test_(backend|base)_")
         set(ranks 3) # these deal their cases to the ranks, so other counts would repeat them
     endif()

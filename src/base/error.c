@@ -40,3 +40,8 @@ const char *juml_version(void)
 {
     return JUML_VERSION;
 }
+
+juml_status juml_null_argument(const char *function)
+{
+    return juml_fail(JUML_ERROR_ARGUMENT, "%s was given NULL", function);
+}

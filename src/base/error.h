@@ -14,4 +14,7 @@ typedef struct juml_error {
 
 juml_error *juml_thread_error(void);
 
+/* What a public call says to a NULL handle. It cannot tell the other ranks. */
+juml_status juml_null_argument(const char *function);
+
 #endif

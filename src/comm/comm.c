@@ -3,22 +3,13 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "comm/state.h"
 #include "comm/traffic.h"
 
 #include <stddef.h>
-#include <stdio.h>
+#include <string.h>
 
 enum { MESSAGE_LIMIT = 1 << 27 };
-
-juml_status juml_mpi_check(int code)
-{
-    if (code == MPI_SUCCESS)
-        return JUML_OK;
-    char reason[MPI_MAX_ERROR_STRING] = "";
-    int length = 0;
-    MPI_Error_string(code, reason, &length);
-    return juml_fail(JUML_ERROR_MPI, "MPI failed: %s", reason);
-}
 
 static juml_status adopt(MPI_Comm mpi, juml_comm *comm)
 {
@@ -39,13 +30,17 @@ juml_status juml_comm_open(MPI_Comm parent, juml_comm *comm)
     MPI_Comm mpi = MPI_COMM_NULL;
     JUML_TRY(juml_mpi_check(MPI_Comm_dup(parent, &mpi)));
     JUML_TRY(adopt(mpi, comm));
-    return juml_comm_agree(comm, JUML_NEW(comm->ledger, comm->size));
+    const juml_status status = JUML_NEW(comm->ledger, comm->size);
+    JUML_TRY(juml_comm_agree(comm, status == JUML_OK ? juml_comm_state_create(comm, NULL) : status));
+    const char *profile = getenv("JUML_TUNING");
+    return juml_comm_load_tuning(comm, profile && *profile ? profile : NULL);
 }
 
 static juml_status adopt_part(const juml_comm *whole, MPI_Comm mpi, juml_comm *part)
 {
     JUML_TRY(adopt(mpi, part));
-    JUML_TRY(juml_comm_agree(whole, JUML_NEW(part->members, part->size)));
+    const juml_status status = JUML_NEW(part->members, part->size);
+    JUML_TRY(juml_comm_agree(whole, status == JUML_OK ? juml_comm_state_create(part, whole) : status));
     const int own = whole->members ? whole->members[whole->rank] : whole->rank;
     part->ledger = whole->ledger;
     return juml_mpi_check(MPI_Allgather(&own, 1, MPI_INT, part->members, 1, MPI_INT, mpi));
@@ -71,8 +66,11 @@ void juml_comm_close(juml_comm *comm)
 {
     int finalized = 0;
     MPI_Finalized(&finalized);
+    if (comm->state && !finalized)
+        (void)juml_queue_finish(comm);
     if (comm->size > 0 && !finalized)
         MPI_Comm_free(&comm->mpi);
+    juml_comm_state_destroy(comm->state);
     if (!comm->members)
         free(comm->ledger);
     free(comm->members);
@@ -82,7 +80,7 @@ void juml_comm_close(juml_comm *comm)
 juml_status juml_comm_create(MPI_Comm parent, juml_comm **comm)
 {
     if (!comm)
-        return juml_fail(JUML_ERROR_ARGUMENT, "%s was given NULL", __func__);
+        return juml_null_argument(__func__);
     *comm = NULL;
     juml_comm draft = {0};
     juml_status status = juml_comm_open(parent, &draft);
@@ -113,7 +111,17 @@ int juml_comm_ranks(const juml_comm *comm)
     return comm->size;
 }
 
-juml_status juml_comm_agree(const juml_comm *comm, juml_status status)
+static juml_status greatest_of_all(const juml_comm *comm, int64_t *words, int count)
+{
+    JUML_TRY(comm->state ? juml_queue_finish(comm) : JUML_OK); /* one that is being opened may have none */
+    if (comm->ledger)
+        juml_count_allreduce(comm, count * (int64_t)sizeof *words);
+    return comm->size > 1
+               ? juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, words, count, MPI_INT64_T, MPI_MAX, comm->mpi))
+               : JUML_OK;
+}
+
+juml_status juml_comm_agree_on(const juml_comm *comm, juml_status status, int64_t most[JUML_AGREED_WORDS])
 {
     juml_error *error = juml_thread_error();
     if (status != JUML_OK && error->agreed_on == comm && error->status == status)
@@ -122,23 +130,29 @@ juml_status juml_comm_agree(const juml_comm *comm, juml_status status)
         juml_fail(status, "rank %d failed with status %d and gave no reason", comm->rank, (int)status);
     error->agreed_on = NULL;
 
-    int culprit = status == JUML_OK ? comm->size : comm->rank;
-    if (comm->ledger)
-        juml_count_allreduce(comm, sizeof culprit);
-    if (comm->size > 1)
-        JUML_TRY(juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, comm->mpi)));
-    if (culprit == comm->size)
+    int64_t words[1 + JUML_AGREED_WORDS] = {status == JUML_OK ? 0 : comm->size - comm->rank};
+    memcpy(words + 1, most, sizeof words - sizeof *words);
+    JUML_TRY(greatest_of_all(comm, words, JUML_LENGTH(words)));
+    memcpy(most, words + 1, sizeof words - sizeof *words);
+    if (words[0] == 0)
         return JUML_OK;
+    const int culprit = comm->size - (int)words[0];
     JUML_TRY(juml_mpi_check(MPI_Bcast(error, offsetof(juml_error, agreed_on), MPI_BYTE, culprit, comm->mpi)));
     error->agreed_on = comm;
     return error->status;
 }
 
+juml_status juml_comm_agree(const juml_comm *comm, juml_status status)
+{
+    return comm ? juml_comm_agree_on(comm, status, (int64_t[JUML_AGREED_WORDS]){0})
+                : juml_null_argument(__func__);
+}
+
 juml_status juml_comm_require_same(const juml_comm *comm, uint64_t value, const char *what)
 {
-    uint64_t ones_and_zeros[2] = {value, ~value};
-    JUML_TRY(juml_comm_allreduce(comm, ones_and_zeros, 2, MPI_UINT64_T, MPI_BOR));
-    if (ones_and_zeros[0] & ones_and_zeros[1])
+    int64_t most[JUML_AGREED_WORDS] = {(int64_t)value, (int64_t)~value};
+    JUML_TRY(juml_comm_agree_on(comm, JUML_OK, most));
+    if (most[0] != ~most[1]) /* the greatest is not the least */
         return juml_fail(JUML_ERROR_ARGUMENT, "the ranks disagree about %s", what);
     return JUML_OK;
 }
@@ -147,26 +161,13 @@ juml_status juml_comm_allreduce(const juml_comm *comm, void *values, int64_t cou
                                 MPI_Op op)
 {
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
-    int size = 0;
-    JUML_TRY(juml_mpi_check(MPI_Type_size(type, &size)));
-    for (int64_t done = 0; done < count && comm->size > 1; done += comm->message_limit) {
-        const int now = (int)juml_min(count - done, comm->message_limit);
-        juml_count_allreduce(comm, (int64_t)now * size);
-        JUML_TRY(juml_mpi_check(
-            MPI_Allreduce(MPI_IN_PLACE, (char *)values + done * size, now, type, op, comm->mpi)));
-    }
-    return JUML_OK;
+    return juml_allreduce(comm, values, count, type, op);
 }
 
 juml_status juml_comm_broadcast(const juml_comm *comm, void *bytes, int64_t size, int root)
 {
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
-    for (int64_t done = 0; done < size; done += comm->message_limit) {
-        const int now = (int)juml_min(size - done, comm->message_limit);
-        juml_count_broadcast(comm, now, root);
-        JUML_TRY(juml_mpi_check(MPI_Bcast((char *)bytes + done, now, MPI_BYTE, root, comm->mpi)));
-    }
-    return JUML_OK;
+    return juml_broadcast(comm, bytes, size, root);
 }
 
 juml_status juml_comm_allgather(const juml_comm *comm, const void *mine, int size, void *all)
@@ -174,13 +175,6 @@ juml_status juml_comm_allgather(const juml_comm *comm, const void *mine, int siz
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
     juml_count_allgather(comm, size);
     return juml_mpi_check(MPI_Allgather(mine, size, MPI_BYTE, all, size, MPI_BYTE, comm->mpi));
-}
-
-juml_status juml_comm_alltoall(const juml_comm *comm, const void *outgoing, int size, void *incoming)
-{
-    JUML_TRY(juml_comm_agree(comm, JUML_OK));
-    juml_count_alltoall(comm, size);
-    return juml_mpi_check(MPI_Alltoall(outgoing, size, MPI_BYTE, incoming, size, MPI_BYTE, comm->mpi));
 }
 
 juml_status juml_comm_offsets(const juml_comm *comm, int64_t count, int64_t *offsets)

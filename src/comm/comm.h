@@ -6,6 +6,8 @@
 #ifndef JUML_COMM_COMM_H
 #define JUML_COMM_COMM_H
 
+#include "base/error.h"
+
 #include <juml/comm.h>
 
 struct juml_comm {
@@ -17,11 +19,18 @@ struct juml_comm {
     juml_traffic *ledger; /* for each rank of the whole */
     int *members;         /* a part's ranks in the whole; NULL for the whole */
 
-    struct juml_methods *methods; /* how its collectives run; see methods.h */
+    struct juml_comm_state *state;
 };
 
-/* Tags on `mpi`. Those below JUML_TAG_COLLECTIVES belong to exchange.c and ordered.c. */
-enum { JUML_TAG_COLLECTIVES = 1 << 14 };
+/* Tags on `mpi`. Those below the first belong to ordered.c. */
+enum {
+    JUML_TAG_PAIRS = 1 << 14,
+    JUML_TAG_GRID,
+    JUML_TAG_COUNTS,
+    JUML_TAG_BARRIER,
+    JUML_TAG_TRIPS,
+    JUML_TAG_LANES /* and one more for each */
+};
 
 /* Duplicates `parent`. The caller closes what these three open, also after a failure. */
 juml_status juml_comm_open(MPI_Comm parent, juml_comm *comm);
@@ -34,6 +43,10 @@ juml_status juml_comm_split(const juml_comm *comm, int colour, juml_comm *part);
 
 /* Does nothing to a zeroed communicator. */
 void juml_comm_close(juml_comm *comm);
+
+/* The same message as juml_comm_agree(), with which it pairs. Each word becomes the greatest of all ranks. */
+enum { JUML_AGREED_WORDS = 7 };
+juml_status juml_comm_agree_on(const juml_comm *comm, juml_status status, int64_t most[JUML_AGREED_WORDS]);
 
 /* Fails with "the ranks disagree about <what>" unless all pass the same value. */
 juml_status juml_comm_require_same(const juml_comm *comm, uint64_t value, const char *what);
@@ -62,7 +75,25 @@ juml_status juml_comm_concatenate(const juml_comm *comm, const void *mine, int64
 juml_status juml_comm_fetch(const juml_comm *comm, const int64_t *offsets, const void *mine, int64_t row_size,
                             int64_t first, int64_t count, void *out);
 
-/* Local: a status for what an MPI call returned. */
+/* --- These are not collective, and do not agree. --- */
+
+/* A status for what an MPI call returned. */
 juml_status juml_mpi_check(int code);
+
+/* The rank at a distance from 0 to the size. */
+static inline int juml_comm_ahead(const juml_comm *comm, int64_t distance)
+{
+    return (int)(comm->rank + distance - (comm->rank + distance < comm->size ? 0 : comm->size));
+}
+
+/* MPI_Isend(), counted. */
+juml_status juml_comm_send(const juml_comm *comm, const void *bytes, int size, int to, int tag,
+                           MPI_Request *request);
+
+/* Ends one of the requests, of which some are open. Unless it `waits`, none may have ended. */
+juml_status juml_comm_poll(MPI_Request *requests, int count, bool waits, bool *has_ended);
+
+/* A message there and back. Both ranks call it, and one `begins`. */
+juml_status juml_comm_round_trip(const juml_comm *comm, int peer, bool begins, void *bytes, int size);
 
 #endif

@@ -1,5 +1,5 @@
-/* The personalised all-to-all exchange, through which all redistribution goes. Counts are 64-bit. No message
- * is longer than the communicator's limit, and a bounded number are under way at once. */
+/* The personalised all-to-all exchange, through which all redistribution goes. Counts are 64-bit, and
+ * the method is chosen as for juml_alltoall. */
 #ifndef JUML_COMM_EXCHANGE_H
 #define JUML_COMM_EXCHANGE_H
 

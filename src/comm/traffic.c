@@ -13,11 +13,6 @@ static void count(const juml_comm *comm, int to, int64_t bytes, int64_t messages
     entry->messages += messages;
 }
 
-static int ahead(const juml_comm *comm, int64_t distance)
-{
-    return (int)((comm->rank + distance) % comm->size);
-}
-
 void juml_count_message(const juml_comm *comm, int to, int64_t bytes)
 {
     count(comm, to, bytes, 1);
@@ -28,25 +23,26 @@ void juml_count_allreduce(const juml_comm *comm, int64_t bytes)
 {
     const int64_t steps = 2 * (int64_t)(comm->size - 1);
     if (bytes > SHORT_VECTOR)
-        count(comm, ahead(comm, 1), steps * bytes / comm->size, steps);
+        count(comm, juml_comm_ahead(comm, 1), steps * bytes / comm->size, steps);
     else
         for (int64_t distance = 1; distance < comm->size; distance *= 2)
-            count(comm, ahead(comm, distance), bytes, 1);
+            count(comm, juml_comm_ahead(comm, distance), bytes, 1);
 }
 
 /* A binomial tree. */
 void juml_count_broadcast(const juml_comm *comm, int64_t bytes, int root)
 {
-    const int place = ahead(comm, comm->size - root);
+    const int place = juml_comm_ahead(comm, comm->size - root);
     for (int64_t distance = 1; place + distance < comm->size && !(place & distance); distance *= 2)
-        count(comm, ahead(comm, distance), bytes, 1);
+        count(comm, juml_comm_ahead(comm, distance), bytes, 1);
 }
 
 /* Bruck's doubling. */
 void juml_count_allgather(const juml_comm *comm, int64_t block_bytes)
 {
     for (int64_t distance = 1; distance < comm->size; distance *= 2)
-        count(comm, ahead(comm, distance), block_bytes * juml_min(distance, comm->size - distance), 1);
+        count(comm, juml_comm_ahead(comm, distance), block_bytes * juml_min(distance, comm->size - distance),
+              1);
 }
 
 void juml_count_alltoall(const juml_comm *comm, int64_t block_bytes)

@@ -13,11 +13,6 @@
 
 enum { MAX_THREADS = 1024, NEGLIGIBLE_BYTES = 1 << 20 };
 
-juml_status juml_null_argument(const char *function)
-{
-    return juml_fail(JUML_ERROR_ARGUMENT, "%s was given NULL", function);
-}
-
 static void use_threads(juml_context *context, int threads)
 {
     context->threads = context->device->threads =

@@ -58,7 +58,4 @@ juml_status juml_context_afford(const juml_context *context, double bytes, const
 /* Deals `rows` to the ranks as size + 1 offsets. */
 void juml_context_partition(const juml_context *context, int64_t rows, int64_t *offsets);
 
-/* What a public call says to a NULL handle. It cannot tell the other ranks. */
-juml_status juml_null_argument(const char *function);
-
 #endif

@@ -1,0 +1,131 @@
+#include "comm/profile.h"
+
+#include "base/memory.h"
+
+#ifdef JUML_HAS_JANSSON
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LARGEST_FILE = 64 << 20 };
+
+/* [least, most], where null sets no upper bound. Left out, it is everything. */
+static juml_status read_bounds(const json_t *rule, const char *key, int64_t *least, int64_t *most)
+{
+    const json_t *pair = json_object_get(rule, key), *first = json_array_get(pair, 0),
+                 *last = json_array_get(pair, 1);
+    *least = json_integer_value(first);
+    *most = json_is_integer(last) ? json_integer_value(last) : INT64_MAX;
+    if (pair && !(json_array_size(pair) == 2 && json_is_integer(first) &&
+                  (json_is_integer(last) || json_is_null(last)) && *least >= 0 && *least <= *most))
+        return juml_fail(JUML_ERROR_FILE,
+                         "\"%s\" must be [least, most] or [least, null], in whole numbers from 0", key);
+    return JUML_OK;
+}
+
+static juml_status read_rule(json_t *entry, juml_rule *rule)
+{
+    const char *method = NULL;
+    json_int_t segment = 0;
+    json_t *bounds = NULL;
+    json_error_t error;
+    if (json_unpack_ex(entry, &error, JSON_STRICT, "{ss s?I s?o s?o}", "method", &method, "segment", &segment,
+                       "ranks", &bounds, "bytes", &bounds) != 0)
+        return juml_fail(JUML_ERROR_FILE,
+                         "%s; a rule has a \"method\", and may have \"segment\", \"ranks\" and \"bytes\"",
+                         error.text);
+    if (segment < 0)
+        return juml_fail(JUML_ERROR_FILE, "\"segment\" is negative");
+    rule->variant.segment = segment;
+    JUML_TRY(read_bounds(entry, "ranks", &rule->least_ranks, &rule->most_ranks));
+    JUML_TRY(read_bounds(entry, "bytes", &rule->least_bytes, &rule->most_bytes));
+    return juml_method_find(rule->collective, method, &rule->variant.method);
+}
+
+static juml_status read_list(const char *name, const json_t *list, juml_rule *rules, int64_t *count)
+{
+    juml_collective collective = JUML_ALLREDUCE;
+    while (juml_collective_name(collective) && strcmp(juml_collective_name(collective), name) != 0)
+        collective++;
+    if (!juml_collective_name(collective))
+        return juml_fail(
+            JUML_ERROR_FILE,
+            "there is no collective '%.60s'; there are allreduce, broadcast, alltoall and sparse_alltoall",
+            name);
+    if (!json_is_array(list))
+        return juml_fail(JUML_ERROR_FILE, "the rules of %s are not a list", name);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        rules[*count].collective = collective;
+        if (read_rule(json_array_get(list, i), &rules[(*count)++]) != JUML_OK)
+            return juml_fail(JUML_ERROR_FILE, "rule %zu of %s: %s", i + 1, name, juml_last_error());
+    }
+    return JUML_OK;
+}
+
+static juml_status read_profile(json_t *profile, juml_rule **rules, int64_t *count)
+{
+    const char *format = "", *name = NULL;
+    json_int_t version = 0;
+    json_t *lists = json_object_get(profile, "rules"), *list = NULL;
+    if (json_unpack(profile, "{ss sI}", "format", &format, "version", &version) != 0 ||
+        strcmp(format, JUML_PROFILE_FORMAT) != 0 || version < 1)
+        return juml_fail(JUML_ERROR_FILE, "it was not written by juml tune");
+    if (version > JUML_PROFILE_VERSION)
+        return juml_fail(JUML_ERROR_FILE, "it has format version %lld, and this juml reads up to %d",
+                         (long long)version, JUML_PROFILE_VERSION);
+    if (!json_is_object(lists))
+        return juml_fail(JUML_ERROR_FILE, "it has no \"rules\"");
+    int64_t total = 0;
+    json_object_foreach (lists, name, list)
+        total += (int64_t)json_array_size(list);
+    JUML_TRY(JUML_NEW(*rules, total));
+    json_object_foreach (lists, name, list)
+        JUML_TRY(read_list(name, list, *rules, count));
+    return JUML_OK;
+}
+
+static juml_status read_file(FILE *file, juml_rule **rules, int64_t *count)
+{
+    struct stat facts;
+    if (fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode))
+        return juml_fail(JUML_ERROR_FILE, "it is not a regular file");
+    if (facts.st_size > LARGEST_FILE)
+        return juml_fail(JUML_ERROR_FILE, "it is larger than %d MiB", LARGEST_FILE >> 20);
+    json_error_t error;
+    json_t *profile = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
+    if (!profile)
+        return juml_fail(JUML_ERROR_FILE, "line %d is not JSON in plain UTF-8: %s", error.line, error.text);
+    const juml_status status = read_profile(profile, rules, count);
+    json_decref(profile);
+    return status;
+}
+
+juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *count)
+{
+    const int descriptor =
+        open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would wait for its writer */
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
+    const juml_status status =
+        file ? read_file(file, rules, count) : juml_fail(JUML_ERROR_FILE, "%s", strerror(errno));
+    if (descriptor >= 0)
+        (void)(file ? fclose(file) : close(descriptor));
+    return status == JUML_OK
+               ? JUML_OK
+               : juml_fail(status, "cannot use the tuning profile %s: %s", path, juml_last_error());
+}
+
+#else
+
+juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *count)
+{
+    *rules = NULL;
+    *count = 0;
+    return juml_fail(JUML_ERROR_FILE, "cannot use the tuning profile %s: juml was built without Jansson",
+                     path);
+}
+
+#endif
