@@ -11,6 +11,7 @@ static const command *const commands[] = {
     &sort_command,
     &convert_command,
     &info_command,
+    &tune_command,
     NULL,
 };
 // clang-format on

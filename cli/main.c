@@ -6,6 +6,7 @@
 #include "report.h"
 #include "resume.h"
 #include "terminal.h"
+#include "tune.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,6 +63,7 @@ static juml_status run_command(job *self)
         terminal_attach(self->context, !argument(&self->arguments, FLAG_QUIET));
     }
     JUML_TRY(juml_context_set_memory(self->context, self->options.memory));
+    JUML_TRY(tune_load(self));
     const int idle = juml_context_idle_cores(self->context);
     if (idle > 0)
         juml_warn(self->context,
@@ -113,6 +115,7 @@ int main(int count, char **words)
 {
     prepare_process();
     resume_listen(count, words);
+    tune_prepare(count, words);
     job self = {0};
     const juml_status status = run(&self, count, words);
     if (status != JUML_OK && is_first_rank())

@@ -18,6 +18,7 @@
 #include <juml/metrics.h>
 #include <juml/search.h>
 #include <juml/status.h>
+#include <juml/tune.h>
 #include <juml/types.h>
 
 #endif

@@ -27,13 +27,12 @@ static juml_status read_bounds(const json_t *rule, const char *key, int64_t *lea
     return JUML_OK;
 }
 
-static juml_status read_rule(json_t *entry, juml_rule *rule)
+juml_status juml_profile_read_rule(json_t *entry, juml_rule *rule, const char **method)
 {
-    const char *method = NULL;
     json_int_t segment = 0;
     json_t *bounds = NULL;
     json_error_t error;
-    if (json_unpack_ex(entry, &error, JSON_STRICT, "{ss s?I s?o s?o}", "method", &method, "segment", &segment,
+    if (json_unpack_ex(entry, &error, JSON_STRICT, "{ss s?I s?o s?o}", "method", method, "segment", &segment,
                        "ranks", &bounds, "bytes", &bounds) != 0)
         return juml_fail(JUML_ERROR_FILE,
                          "%s; a rule has a \"method\", and may have \"segment\", \"ranks\" and \"bytes\"",
@@ -42,7 +41,13 @@ static juml_status read_rule(json_t *entry, juml_rule *rule)
         return juml_fail(JUML_ERROR_FILE, "\"segment\" is negative");
     rule->variant.segment = segment;
     JUML_TRY(read_bounds(entry, "ranks", &rule->least_ranks, &rule->most_ranks));
-    JUML_TRY(read_bounds(entry, "bytes", &rule->least_bytes, &rule->most_bytes));
+    return read_bounds(entry, "bytes", &rule->least_bytes, &rule->most_bytes);
+}
+
+static juml_status read_rule(json_t *entry, juml_rule *rule)
+{
+    const char *method = NULL;
+    JUML_TRY(juml_profile_read_rule(entry, rule, &method));
     return juml_method_find(rule->collective, method, &rule->variant.method);
 }
 
@@ -66,17 +71,38 @@ static juml_status read_list(const char *name, const json_t *list, juml_rule *ru
     return JUML_OK;
 }
 
-static juml_status read_profile(json_t *profile, juml_rule **rules, int64_t *count)
+static juml_status check_format(json_t *profile)
 {
-    const char *format = "", *name = NULL;
+    const char *format = "";
     json_int_t version = 0;
-    json_t *lists = json_object_get(profile, "rules"), *list = NULL;
     if (json_unpack(profile, "{ss sI}", "format", &format, "version", &version) != 0 ||
         strcmp(format, JUML_PROFILE_FORMAT) != 0 || version < 1)
         return juml_fail(JUML_ERROR_FILE, "it was not written by juml tune");
     if (version > JUML_PROFILE_VERSION)
         return juml_fail(JUML_ERROR_FILE, "it has format version %lld, and this juml reads up to %d",
                          (long long)version, JUML_PROFILE_VERSION);
+    return JUML_OK;
+}
+
+juml_status juml_profile_parse(const char *text, json_t **profile)
+{
+    json_error_t error;
+    *profile =
+        json_loads(text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), JSON_REJECT_DUPLICATES, &error);
+    if (!*profile)
+        return juml_fail(JUML_ERROR_FILE, "line %d is not JSON in UTF-8: %s", error.line, error.text);
+    const juml_status status = check_format(*profile);
+    if (status != JUML_OK) {
+        json_decref(*profile);
+        *profile = NULL;
+    }
+    return status;
+}
+
+static juml_status read_lists(json_t *lists, juml_rule **rules, int64_t *count)
+{
+    const char *name = NULL;
+    json_t *list = NULL;
     if (!json_is_object(lists))
         return juml_fail(JUML_ERROR_FILE, "it has no \"rules\"");
     int64_t total = 0;
@@ -88,31 +114,41 @@ static juml_status read_profile(json_t *profile, juml_rule **rules, int64_t *cou
     return JUML_OK;
 }
 
-static juml_status read_file(FILE *file, juml_rule **rules, int64_t *count)
+juml_status juml_profile_rules(const char *text, juml_rule **rules, int64_t *count)
+{
+    json_t *profile = NULL;
+    JUML_TRY(juml_profile_parse(text, &profile));
+    const juml_status status = read_lists(json_object_get(profile, "rules"), rules, count);
+    json_decref(profile);
+    return status;
+}
+
+static juml_status read_text(int descriptor, char **text)
 {
     struct stat facts;
-    if (fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode))
+    if (descriptor < 0 || fstat(descriptor, &facts) != 0)
+        return juml_fail(JUML_ERROR_FILE, "%s", strerror(errno));
+    if (!S_ISREG(facts.st_mode))
         return juml_fail(JUML_ERROR_FILE, "it is not a regular file");
     if (facts.st_size > LARGEST_FILE)
         return juml_fail(JUML_ERROR_FILE, "it is larger than %d MiB", LARGEST_FILE >> 20);
-    json_error_t error;
-    json_t *profile = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
-    if (!profile)
-        return juml_fail(JUML_ERROR_FILE, "line %d is not JSON in plain UTF-8: %s", error.line, error.text);
-    const juml_status status = read_profile(profile, rules, count);
-    json_decref(profile);
-    return status;
+    JUML_TRY(JUML_NEW(*text, facts.st_size + 1));
+    return read(descriptor, *text, (size_t)facts.st_size) < 0
+               ? juml_fail(JUML_ERROR_FILE, "%s", strerror(errno))
+               : JUML_OK;
 }
 
 juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *count)
 {
     const int descriptor =
         open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would wait for its writer */
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-    const juml_status status =
-        file ? read_file(file, rules, count) : juml_fail(JUML_ERROR_FILE, "%s", strerror(errno));
+    char *text = NULL;
+    juml_status status = read_text(descriptor, &text);
     if (descriptor >= 0)
-        (void)(file ? fclose(file) : close(descriptor));
+        close(descriptor);
+    if (status == JUML_OK)
+        status = juml_profile_rules(text, rules, count);
+    free(text);
     return status == JUML_OK
                ? JUML_OK
                : juml_fail(status, "cannot use the tuning profile %s: %s", path, juml_last_error());

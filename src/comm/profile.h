@@ -12,4 +12,13 @@ enum { JUML_PROFILE_VERSION = 1 };
 /* Local. The caller frees the rules, also after a failure. */
 juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *count);
 
+/* The same for its text. */
+juml_status juml_profile_rules(const char *text, juml_rule **rules, int64_t *count);
+
+/* For the tuner: the profile of a text, which the caller releases; and all of a rule but its method's number.
+ */
+struct json_t;
+juml_status juml_profile_parse(const char *text, struct json_t **profile);
+juml_status juml_profile_read_rule(struct json_t *entry, juml_rule *rule, const char **method);
+
 #endif

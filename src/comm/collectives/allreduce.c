@@ -15,18 +15,18 @@ static void reduce(juml_schedule *schedule, juml_team team, juml_part part)
 {
     for (int distance = 1; distance < team.size; distance *= 2) {
         if (team.own & distance) {
-            juml_add_send(schedule, juml_member(team, team.own - distance), part);
+            juml_add_send(schedule, juml_team_rank(team, team.own - distance), part);
             return;
         }
         if (team.own + distance < team.size)
-            juml_add_receive(schedule, juml_member(team, team.own + distance), part, JUML_COMBINE);
+            juml_add_receive(schedule, juml_team_rank(team, team.own + distance), part, JUML_COMBINE);
     }
 }
 
 static void double_up(juml_schedule *schedule, juml_team team, juml_part part)
 {
     for (int distance = 1; distance < team.size; distance *= 2) {
-        const int peer = juml_member(team, team.own ^ distance);
+        const int peer = juml_team_rank(team, team.own ^ distance);
         juml_add_swap(schedule, peer, part, peer, part,
                       team.own & distance ? JUML_COMBINE : JUML_COMBINE_OWN_FIRST);
     }
@@ -42,15 +42,15 @@ static juml_part slice(const stage *at, int member)
 static void go_around(juml_schedule *schedule, const stage *at, juml_merge merge)
 {
     const int own = at->team.own, first = merge == JUML_COMBINE ? own - 1 : own;
-    const int next = juml_member(at->team, (own + 1) % at->width);
-    const int previous = juml_member(at->team, (own + at->width - 1) % at->width);
+    const int next = juml_team_rank(at->team, (own + 1) % at->width);
+    const int previous = juml_team_rank(at->team, (own + at->width - 1) % at->width);
     for (int step = 0; step < at->width - 1; step++)
         juml_add_swap(schedule, next, slice(at, first - step), previous, slice(at, first - step - 1), merge);
 }
 
 static void swap_halves(juml_schedule *schedule, const stage *at, int distance, juml_merge merge)
 {
-    const int own = at->team.own, peer = juml_member(at->team, own ^ distance);
+    const int own = at->team.own, peer = juml_team_rank(at->team, own ^ distance);
     const juml_part mine = juml_halved(at->part, own, 2 * distance);
     const juml_part theirs = juml_halved(at->part, own ^ distance, 2 * distance);
     juml_add_swap(schedule, peer, merge == JUML_COMBINE ? theirs : mine, peer,
@@ -70,7 +70,7 @@ static void go_up_by_boxes(juml_schedule *schedule, const stage *at, juml_scheme
     juml_add_post(schedule, at->team, JUML_BOX_UP, at->part,
                   has_slice ? slice_of(at, scheme, own) : JUML_NOTHING, at->width - has_slice);
     for (int i = 1; i < at->team.size && has_slice; i++)
-        juml_add_take(schedule, JUML_BOX_UP, juml_member(at->team, (own + i) % at->team.size),
+        juml_add_take(schedule, JUML_BOX_UP, juml_team_rank(at->team, (own + i) % at->team.size),
                       slice_of(at, scheme, own), JUML_COMBINE);
 }
 
@@ -83,7 +83,7 @@ static void go_down_by_boxes(juml_schedule *schedule, const stage *at, juml_sche
     for (int i = 1; i <= at->width; i++) {
         const int member = (own + i) % at->width;
         if (member != own)
-            juml_add_take(schedule, JUML_BOX_DOWN, juml_member(at->team, member),
+            juml_add_take(schedule, JUML_BOX_DOWN, juml_team_rank(at->team, member),
                           slice_of(at, scheme, member), JUML_REPLACE);
     }
 }
@@ -93,7 +93,7 @@ static void add_all_boxes(juml_schedule *schedule, juml_team team)
 {
     juml_add_post(schedule, team, JUML_BOX_UP, JUML_WHOLE, JUML_NOTHING, team.size - (team.own == 0));
     for (int member = team.own == 0; member < team.size; member++)
-        juml_add_take(schedule, JUML_BOX_UP, juml_member(team, member), JUML_WHOLE,
+        juml_add_take(schedule, JUML_BOX_UP, juml_team_rank(team, member), JUML_WHOLE,
                       member ? JUML_COMBINE : JUML_REPLACE);
 }
 

@@ -29,8 +29,8 @@ juml_status juml_boxes_open(const juml_comm *comm, const juml_seating *seating, 
 /* Local. */
 void juml_boxes_close(juml_boxes *boxes);
 
-static inline juml_mailbox *juml_box_of(const juml_boxes *boxes, const juml_seating *seating, int rank,
-                                        int box)
+static inline juml_mailbox *juml_mailbox_of(const juml_boxes *boxes, const juml_seating *seating, int rank,
+                                            int box)
 {
     return &boxes->window[(seating->places[rank] - boxes->first_place) * JUML_BOXES_EACH + box];
 }

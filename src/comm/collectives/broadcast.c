@@ -13,26 +13,26 @@ static void binary_tree(juml_schedule *schedule, juml_team team)
         top = team.own < middle ? top + 1 : middle;
     }
     if (parent != JUML_NOBODY)
-        juml_add_receive(schedule, juml_member(team, parent), JUML_WHOLE, JUML_REPLACE);
+        juml_add_receive(schedule, juml_team_rank(team, parent), JUML_WHOLE, JUML_REPLACE);
     const int children[] = {top + 1, top + 1 + (end - top) / 2};
     for (int i = 0; i < 2; i++)
         if (children[i] < end)
-            juml_add_send(schedule, juml_member(team, children[i]), JUML_WHOLE);
+            juml_add_send(schedule, juml_team_rank(team, children[i]), JUML_WHOLE);
 }
 
 static void chain(juml_schedule *schedule, juml_team team)
 {
     if (team.own > 0)
-        juml_add_receive(schedule, juml_member(team, team.own - 1), JUML_WHOLE, JUML_REPLACE);
+        juml_add_receive(schedule, juml_team_rank(team, team.own - 1), JUML_WHOLE, JUML_REPLACE);
     if (team.own + 1 < team.size)
-        juml_add_send(schedule, juml_member(team, team.own + 1), JUML_WHOLE);
+        juml_add_send(schedule, juml_team_rank(team, team.own + 1), JUML_WHOLE);
 }
 
 /* Among 2^k members. Whoever passed a half on needs nothing back. */
 static void scatter_and_double(juml_schedule *schedule, juml_team team)
 {
     for (int distance = 1; distance < team.size; distance *= 2) {
-        const int peer = juml_member(team, team.own ^ distance);
+        const int peer = juml_team_rank(team, team.own ^ distance);
         const juml_part upper = juml_halved(JUML_WHOLE, team.own | distance, 2 * distance);
         if (team.own < distance)
             juml_add_send(schedule, peer, upper);
@@ -40,7 +40,7 @@ static void scatter_and_double(juml_schedule *schedule, juml_team team)
             juml_add_receive(schedule, peer, upper, JUML_REPLACE);
     }
     for (int distance = team.size / 2; distance > 0; distance /= 2) {
-        const int other = team.own ^ distance, peer = juml_member(team, other);
+        const int other = team.own ^ distance, peer = juml_team_rank(team, other);
         juml_add_swap(schedule, other < distance ? JUML_NOBODY : peer,
                       juml_halved(JUML_WHOLE, team.own, 2 * distance),
                       team.own < distance ? JUML_NOBODY : peer, juml_halved(JUML_WHOLE, other, 2 * distance),
@@ -64,18 +64,19 @@ static void scatter_and_go_around(juml_schedule *schedule, juml_team team)
 {
     const int own = team.own, size = team.size;
     if (own > 0)
-        juml_add_receive(schedule, juml_member(team, own & (own - 1)), pieces_under(own, size), JUML_REPLACE);
+        juml_add_receive(schedule, juml_team_rank(team, own & (own - 1)), pieces_under(own, size),
+                         JUML_REPLACE);
     for (int distance = juml_power_of_two_up_to(size); distance > 0; distance /= 2)
         if (own + distance < end_of_pieces(own, size))
-            juml_add_send(schedule, juml_member(team, own + distance), pieces_under(own + distance, size));
+            juml_add_send(schedule, juml_team_rank(team, own + distance), pieces_under(own + distance, size));
     const int next = (own + 1) % size, previous = (own + size - 1) % size;
     for (int step = 0; step < size - 1; step++) {
         const int sent = (own + size - step) % size, received = (previous + size - step) % size;
         const bool is_needed = sent < next || sent >= end_of_pieces(next, size);
         const bool needs = received < own || received >= end_of_pieces(own, size);
-        juml_add_swap(schedule, is_needed ? juml_member(team, next) : JUML_NOBODY,
+        juml_add_swap(schedule, is_needed ? juml_team_rank(team, next) : JUML_NOBODY,
                       juml_pieces(JUML_WHOLE, size, sent, sent + 1),
-                      needs ? juml_member(team, previous) : JUML_NOBODY,
+                      needs ? juml_team_rank(team, previous) : JUML_NOBODY,
                       juml_pieces(JUML_WHOLE, size, received, received + 1), JUML_REPLACE);
     }
 }
@@ -181,7 +182,7 @@ static void spread_in_host(const descent *self, juml_scheme scheme)
     else if (host.own == 0)
         juml_add_post(self->schedule, host, JUML_BOX_DOWN, JUML_WHOLE, JUML_NOTHING, host.size - 1);
     else
-        juml_add_take(self->schedule, JUML_BOX_DOWN, juml_member(host, 0), JUML_WHOLE, JUML_REPLACE);
+        juml_add_take(self->schedule, JUML_BOX_DOWN, juml_team_rank(host, 0), JUML_WHOLE, JUML_REPLACE);
 }
 
 void juml_schedule_broadcast(const juml_position *position, const juml_method *method, int root,

@@ -222,7 +222,7 @@ static int64_t ticket_of(const work *self)
 static juml_mailbox *box_of(const work *self, const juml_round *round, int rank)
 {
     const int box = (int)(ticket_of(self) % JUML_LANES) + (round->medium == JUML_BOX_UP ? 0 : JUML_LANES);
-    return juml_box_of(&self->runner->boxes, &self->comm->state->seating, rank, box);
+    return juml_mailbox_of(&self->runner->boxes, &self->comm->state->seating, rank, box);
 }
 
 static bool try_post(const work *self, const juml_round *round)

@@ -35,7 +35,7 @@ void juml_add_post(juml_schedule *schedule, juml_team host, juml_medium box, jum
 {
     if (readers > 0)
         schedule->rounds[schedule->count++] = (juml_round){
-            box, juml_member(host, host.own == 0), JUML_NOBODY, part, except, JUML_REPLACE, readers};
+            box, juml_team_rank(host, host.own == 0), JUML_NOBODY, part, except, JUML_REPLACE, readers};
 }
 
 void juml_add_take(juml_schedule *schedule, juml_medium box, int from, juml_part part, juml_merge merge)
@@ -47,11 +47,11 @@ void juml_add_binomial(juml_schedule *schedule, juml_team team, juml_part part)
 {
     const int lowest_bit = team.own & -team.own;
     if (team.own > 0)
-        juml_add_receive(schedule, juml_member(team, team.own - lowest_bit), part, JUML_REPLACE);
+        juml_add_receive(schedule, juml_team_rank(team, team.own - lowest_bit), part, JUML_REPLACE);
     for (int distance = team.own ? lowest_bit / 2 : juml_power_of_two_up_to(team.size); distance > 0;
          distance /= 2)
         if (team.own + distance < team.size)
-            juml_add_send(schedule, juml_member(team, team.own + distance), part);
+            juml_add_send(schedule, juml_team_rank(team, team.own + distance), part);
 }
 
 juml_part juml_halved(juml_part part, int member, int distance)

@@ -81,7 +81,7 @@ typedef struct juml_team {
     int own; /* this rank's number in it */
 } juml_team;
 
-static inline int juml_member(juml_team team, int member)
+static inline int juml_team_rank(juml_team team, int member)
 {
     return team.ranks[(int64_t)member * team.stride];
 }

@@ -1,0 +1,136 @@
+/* Times candidates against each other. They take turns, so that a slow spell of the machine falls on all.
+ * Each call starts from a barrier; in a plain loop a broadcast would overlap the next, and a chain would look
+ * best. */
+#include "base/integers.h"
+#include "base/order.h"
+#include "comm/state.h"
+#include "machine/tuner/contest.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_ROUNDS = 7, MOST_CALLS = 31 };
+#define BATCH_SECONDS 2e-4
+
+/* A simulator gives the same time again, so one call after the one that may pay for buffers is enough. */
+#ifdef JUML_SIMULATED
+enum { IS_NOISY = false };
+#else
+enum { IS_NOISY = true };
+#endif
+
+typedef struct race {
+    juml_track *track;
+    juml_heat *heat;
+    juml_alltoall exchange;
+    double rounds[JUML_MOST_CANDIDATES][MOST_ROUNDS];
+} race;
+
+/* A sparse exchange is with ranks at distances that are spread over the job. */
+static void plan_exchange(race *self)
+{
+    const juml_comm *comm = &self->track->comm;
+    const int peers = juml_timed_peers(self->heat->contest->collective, comm->size);
+    juml_span *sent = self->track->spans, *received = sent + comm->size;
+    for (int rank = 0; rank < comm->size; rank++)
+        sent[rank] = received[rank] = (juml_span){rank, peers == comm->size};
+    for (int64_t i = 0; i < peers && peers < comm->size; i++) {
+        const int64_t distance = 1 + i + i * i * (comm->size - 1 - peers) / peers / peers;
+        sent[juml_comm_ahead(comm, distance)].count =
+            received[juml_comm_ahead(comm, comm->size - distance)].count = 1;
+    }
+    self->exchange =
+        (juml_alltoall){.comm = comm, .sent = sent, .received = received, .size = self->heat->bytes};
+}
+
+static int call_open_mpi(const race *self, MPI_Comm comm)
+{
+    char *out = self->track->outgoing, *in = self->track->incoming;
+    const int bytes = (int)self->heat->bytes;
+    switch (self->heat->contest->ompi) {
+    case JUML_OMPI_ALLREDUCE:
+        return MPI_Allreduce(out, in, bytes / (int)sizeof(double), MPI_DOUBLE, MPI_SUM, comm);
+    case JUML_OMPI_BCAST:
+        return MPI_Bcast(out, bytes, MPI_BYTE, 0, comm);
+    case JUML_OMPI_ALLTOALL:
+        return MPI_Alltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, comm);
+    default:
+        return MPI_Allgather(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, comm);
+    }
+}
+
+static juml_status call(race *self, int candidate)
+{
+    const juml_track *track = self->track;
+    const juml_heat *heat = self->heat;
+    if (heat->contest->ompi != JUML_NOT_OMPI)
+        return juml_mpi_check(call_open_mpi(self, heat->ompi_comms[candidate]));
+    if (heat->contest->collective == JUML_ALLREDUCE)
+        return juml_allreduce(&track->comm, track->outgoing, heat->bytes / (int64_t)sizeof(double),
+                              MPI_DOUBLE, MPI_SUM);
+    if (heat->contest->collective == JUML_BROADCAST)
+        return juml_broadcast(&track->comm, track->outgoing, heat->bytes, 0);
+    return juml_alltoall_run(&self->exchange, track->outgoing, track->incoming);
+}
+
+static double median(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, juml_compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+/* Stores the median of some calls. All ranks also learn the same time for the whole batch. */
+static juml_status time_batch(race *self, int candidate, int calls, double *seconds, double *spent)
+{
+    const juml_comm *comm = &self->track->comm;
+    const juml_contest *contest = self->heat->contest;
+    if (contest->ompi == JUML_NOT_OMPI) {
+        comm->state->rules.is_forced[contest->collective] = true;
+        comm->state->rules.forced[contest->collective] = contest->candidates[candidate].variant;
+    }
+    double times[MOST_CALLS + 1] = {0};
+    const double begun = MPI_Wtime();
+    for (int i = 0; i < calls; i++) {
+        JUML_TRY(juml_mpi_check(MPI_Barrier(comm->mpi)));
+        const double start = MPI_Wtime();
+        JUML_TRY(call(self, candidate));
+        times[i] = fmax(MPI_Wtime() - start, 1e-9);
+    }
+    times[calls] = MPI_Wtime() - begun;
+    JUML_TRY(juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, times, calls + 1, MPI_DOUBLE, MPI_MAX, comm->mpi)));
+    *spent += times[calls];
+    *seconds = median(times, calls);
+    return JUML_OK;
+}
+
+static juml_status run_round(race *self, int round, double *spent)
+{
+    juml_heat *heat = self->heat;
+    for (int candidate = 0; candidate < heat->contest->count; candidate++) {
+        if (!heat->takes_part[candidate])
+            continue;
+        double *times = self->rounds[candidate];
+        const int calls = round < 2 ? 1 : (int)fmin(ceil(BATCH_SECONDS / times[round - 1]), MOST_CALLS);
+        JUML_TRY(time_batch(self, candidate, calls, &times[round], spent));
+    }
+    return JUML_OK;
+}
+
+juml_status juml_heat_run(juml_track *track, juml_heat *heat)
+{
+    race self = {.track = track, .heat = heat};
+    plan_exchange(&self);
+    int rounds = 0;
+    heat->is_noisy = IS_NOISY;
+    for (double spent = 0, last = 0;
+         rounds < 2 || (rounds < MOST_ROUNDS && heat->is_noisy && spent + last < heat->budget); rounds++) {
+        last = 0;
+        JUML_TRY(run_round(&self, rounds, &last));
+        spent += last;
+    }
+    const int first = rounds > 4 ? 2 : 1; /* single calls count only if there is little else */
+    for (int candidate = 0; candidate < heat->contest->count; candidate++)
+        if (heat->takes_part[candidate])
+            heat->seconds[candidate] = median(self.rounds[candidate] + first, rounds - first);
+    return JUML_OK;
+}
