@@ -15,7 +15,9 @@ from pathlib import Path
 from bench import simgrid
 
 LARGEST = 4 << 20
-HELD_OUT = [88 * 4**power for power in range(8)] + [2_883_584]  # 11/8 of a power of two; the tuner has no such column
+HELD_OUT = [88 * 4**power for power in range(8)] + [
+    2_883_584
+]  # 11/8 of a power of two; the tuner has no such column
 COLLECTIVES = ("allreduce", "broadcast", "alltoall", "sparse_alltoall")
 
 MACHINES = {
@@ -55,11 +57,20 @@ class Race:
         return self.tuned.seconds / min(timing.seconds for timing in self.timings) - 1
 
 
-def race(machine: simgrid.Platform, placement: Sequence[int], profile: Path, collective: str, which: str) -> list[Race]:
+def race(
+    machine: simgrid.Platform, placement: Sequence[int], profile: Path, collective: str, which: str
+) -> list[Race]:
     blocks = len(placement) if "alltoall" in collective else 1
     sizes = [size for size in HELD_OUT if size * blocks <= LARGEST]
     output = simgrid.run(
-        "collectives", machine, placement, "time", collective, which, *sizes, environment={"JUML_TUNING": str(profile)}
+        "collectives",
+        machine,
+        placement,
+        "time",
+        collective,
+        which,
+        *sizes,
+        environment={"JUML_TUNING": str(profile)},
     )
     timings = [Timing(**json.loads(line)) for line in output.splitlines()]
     return [Race([timing for timing in timings if timing.bytes == size]) for size in sizes]
@@ -94,7 +105,12 @@ def study(name: str, folder: Path) -> bool:
         [
             judge("most % behind the best", max(losses), "5", lambda value: value <= 5),
             judge("% saved on the largest broadcast", saved, "40", lambda value: value >= 40),
-            judge("gain of the sparse all-to-all", races["sparse_alltoall"][0].gain, "3", lambda value: value >= 3),
+            judge(
+                "gain of the sparse all-to-all",
+                races["sparse_alltoall"][0].gain,
+                "3",
+                lambda value: value >= 3,
+            ),
             judge("most % between placements", 100 * max(differences), "5", lambda value: value < 5),
         ]
     )

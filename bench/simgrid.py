@@ -139,7 +139,7 @@ def build(program: str) -> Path:
 
 
 def run(
-    program: str,
+    program: str | Path,
     platform: Platform,
     placement: Sequence[int],
     *arguments: object,
@@ -148,7 +148,7 @@ def run(
     settings: Mapping[str, object] | None = None,
     environment: Mapping[str, str] | None = None,
 ) -> str:
-    """What the program prints. No argument may hold a space, since smpirun would split it.
+    """What a program of bench/simulated prints, or one at a path. No argument may hold a space, since smpirun would split it.
 
     MPI's collectives are chosen as the library named by `selector` would. With `computation`, the CPU time
     between MPI calls counts; without, only messages take time and every run gives the same figures.
@@ -164,6 +164,11 @@ def run(
         hosts.write_text("".join(f"n{host}\n" for host in placement))
         return check_output(
             *("smpirun", "-np", len(placement), "-platform", xml, "-hostfile", hosts),
-            *(*options, "--log=root.thres:error", build(program), *arguments),
+            *(
+                *options,
+                "--log=root.thres:error",
+                program if isinstance(program, Path) else build(program),
+                *arguments,
+            ),
             environment={**os.environ, "OMP_NUM_THREADS": "1", "TMPDIR": folder, **(environment or {})},
         )

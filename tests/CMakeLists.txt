@@ -31,7 +31,7 @@ foreach(source IN LISTS sources)
     set(ranks ${JUML_TEST_RANKS})
     if(target STREQUAL test_estimator_faults)
         set(ranks 2) # faults strike only the first and the last
-    elseif(target STREQUAL test_comm_plans)
+    elseif(target MATCHES "^test_(comm_plans|machine_tuner)$")
         set(ranks 1) # it sends nothing
     elseif(target STREQUAL test_comm_methods AND 7 IN_LIST ranks)
         set(ranks 17) # it tries every smaller number too
@@ -59,6 +59,12 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_test_program(failing testing/failing.c)
+
+# The Python tests run these; the second they build for SimGrid.
+add_executable(reducer comm/reducer.c ${sanitizer_support})
+add_library(sender OBJECT comm/sender.c)
+target_link_libraries(reducer PRIVATE MPI::MPI_C)
+target_link_libraries(sender PRIVATE juml_internal)
 
 set(JUML_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python with the test packages")
 set(environment ${JUML_TEST_ENVIRONMENT} JUML=${PROJECT_BINARY_DIR}/bin/juml JUML_MPIEXEC=${MPIEXEC_EXECUTABLE})

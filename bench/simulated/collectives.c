@@ -32,14 +32,13 @@ static juml_status time_size(const juml_comm *comm, juml_track *track, const jum
                              bool takes_all, int64_t bytes)
 {
     const juml_variant tuned = juml_rules_choose(&comm->state->rules, contest->collective, bytes);
-    const juml_call call = {contest->collective, comm->size, track->hosts, bytes};
     juml_heat heat = {.contest = contest, .bytes = bytes};
     bool is_tuned[JUML_MOST_CANDIDATES] = {0};
     for (int i = 0; i < contest->count; i++) {
         const juml_variant variant = contest->candidates[i].variant;
         is_tuned[i] = variant.method == tuned.method && variant.segment == tuned.segment;
         heat.takes_part[i] =
-            i == 0 || is_tuned[i] || (takes_all && juml_contest_admits(contest, i, call, track->clusters));
+            i == 0 || is_tuned[i] || (takes_all && juml_contest_admits(contest, i, track, bytes));
     }
     JUML_TRY(juml_heat_run(track, &heat));
     for (int i = 0; i < contest->count && comm->rank == 0; i++)

@@ -52,7 +52,7 @@ juml_call juml_chart_call(const juml_chart *chart, int row, int column)
 
 static double modelled(const juml_chart *chart, int row, int column, int candidate)
 {
-    const juml_candidate *entry = &chart->contest.candidates[candidate];
+    const juml_entrant *entry = &chart->contest.candidates[candidate];
     return fmax(juml_predict_seconds(chart->links, chart->model, juml_chart_call(chart, row, column),
                                      entry->like, entry->variant.segment),
                 1e-9);

@@ -67,7 +67,7 @@ static json_t *list_rules(const juml_chart *chart, const int *choices)
         for (int first = 0, end = 0; first < chart->columns; first = end) {
             while (end < chart->columns && choices[end] == choices[first])
                 end++;
-            const juml_candidate *chosen = &chart->contest.candidates[choices[first]];
+            const juml_entrant *chosen = &chart->contest.candidates[choices[first]];
             if (choices[first] != 0)
                 append(&rules,
                        json_pack("{s[ii] s[Io] ss sI}", "ranks", chart->rows[row].least,

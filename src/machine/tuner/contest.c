@@ -14,6 +14,7 @@ static const int64_t *segments_for(const juml_method *method)
 {
     static const int64_t none[] = {0}, fine[] = {SHORT, MEDIUM, LONG, 0}, coarse[] = {LONG, LONGER, 0};
     switch (method->scheme) {
+    case JUML_BY_BINOMIAL:
     case JUML_BY_BINARY:
     case JUML_BY_CHAIN:
         return fine;
@@ -21,8 +22,6 @@ static const int64_t *segments_for(const juml_method *method)
     case JUML_BY_RING:
     case JUML_BY_CLUSTERS:
         return coarse;
-    case JUML_BY_BINOMIAL:
-        return method->is_hierarchical ? fine : none;
     case JUML_BY_SCATTER_DOUBLING:
     case JUML_BY_SCATTER_RING:
         return method->is_hierarchical ? coarse : none;
@@ -36,10 +35,9 @@ void juml_contest_of(juml_collective collective, juml_contest *contest)
     *contest = (juml_contest){juml_collective_name(collective), collective, JUML_NOT_OMPI, 0, {{0}}};
     const juml_method *method = NULL;
     for (int index = 0; (method = juml_method_at(collective, index)); index++) {
-        contest->candidates[contest->count++] = (juml_candidate){method->name, {index, 0}, *method};
+        contest->candidates[contest->count++] = (juml_entrant){method->name, {index, 0}, *method};
         for (const int64_t *segment = segments_for(method); *segment; segment++)
-            contest->candidates[contest->count++] =
-                (juml_candidate){method->name, {index, *segment}, *method};
+            contest->candidates[contest->count++] = (juml_entrant){method->name, {index, *segment}, *method};
     }
 }
 
@@ -50,18 +48,25 @@ int64_t juml_contest_limit(const juml_contest *contest, int ranks, int64_t large
     return juml_timed_peers(contest->collective, ranks) > 0 ? largest / ranks : 0;
 }
 
-bool juml_contest_admits(const juml_contest *contest, int candidate, juml_call call, int clusters)
+bool juml_contest_admits(const juml_contest *contest, int candidate, const juml_track *track, int64_t bytes)
 {
-    const juml_candidate *entry = &contest->candidates[candidate];
+    const juml_call call = {contest->collective, track->comm.size, track->hosts, bytes};
+    const juml_entrant *entry = &contest->candidates[candidate];
     const juml_scheme scheme = entry->like.scheme;
     if (entry->variant.segment >= call.bytes)
         return false;
     if (contest->ompi != JUML_NOT_OMPI || candidate == 0)
         return true;
+    if (entry->like.is_hierarchical && scheme != JUML_BY_CLUSTERS && track->is_flat)
+        return false;
+    const bool goes_around = scheme == JUML_BY_RING || scheme == JUML_BY_SCATTER_RING;
+    if (goes_around && entry->variant.segment > 0 &&
+        entry->variant.segment < SHORT * (int64_t)(entry->like.is_hierarchical ? call.hosts : call.ranks))
+        return false; /* its pieces would be crumbs */
     if (juml_relay_dimensions(scheme, call.ranks) > 0)
         return call.bytes <= juml_relay_limit(call.ranks) && juml_relay_is_distinct(scheme, call.ranks);
     if (scheme == JUML_BY_CLUSTERS)
-        return clusters > 1;
+        return track->clusters > 1;
     /* A broadcast's scheme tells only among three or more, and inside a host boxes do not follow it. */
     const int team = entry->like.is_hierarchical && call.hosts < call.ranks ? call.hosts : call.ranks;
     return call.collective != JUML_BROADCAST || team > 2 || scheme == JUML_BY_BINOMIAL;
@@ -79,6 +84,7 @@ static juml_status equip(juml_track *track, int64_t largest)
     JUML_TRY(juml_comm_seating(comm, &seating));
     JUML_TRY(juml_clusters_measure(comm, &comm->state->runner.clusters));
     track->hosts = seating->levels[0].groups;
+    track->is_flat = track->hosts == comm->size && seating->count == 2;
     track->clusters = comm->state->runner.clusters.count;
     return JUML_OK;
 }

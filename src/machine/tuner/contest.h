@@ -6,11 +6,11 @@
 
 enum { JUML_MOST_CANDIDATES = 48 };
 
-typedef struct juml_candidate {
+typedef struct juml_entrant {
     const char *name;
     juml_variant variant; /* in a contest of Open MPI's, the method is its number for the algorithm */
     juml_method like;     /* what the models take it for */
-} juml_candidate;
+} juml_entrant;
 
 /* Open MPI's numbers for its collectives. */
 typedef enum juml_ompi_collective {
@@ -26,7 +26,7 @@ typedef struct juml_contest {
     juml_collective collective; /* or the one of ours that is most like it */
     juml_ompi_collective ompi;
     int count;
-    juml_candidate candidates[JUML_MOST_CANDIDATES];
+    juml_entrant candidates[JUML_MOST_CANDIDATES];
 } juml_contest;
 
 void juml_contest_of(juml_collective collective, juml_contest *contest);
@@ -38,6 +38,7 @@ int64_t juml_contest_limit(const juml_contest *contest, int ranks, int64_t large
 typedef struct juml_track {
     juml_comm comm; /* its own, whose rules are overridden */
     int hosts, clusters;
+    bool is_flat; /* a rank on each host, and no switches known */
     char *outgoing, *incoming;
     struct juml_span *spans;
 } juml_track;
@@ -48,7 +49,7 @@ juml_status juml_track_open(const juml_comm *whole, int ranks, int64_t largest, 
 void juml_track_close(juml_track *track);
 
 /* False for a candidate that would only repeat another here. */
-bool juml_contest_admits(const juml_contest *contest, int candidate, juml_call call, int clusters);
+bool juml_contest_admits(const juml_contest *contest, int candidate, const juml_track *track, int64_t bytes);
 
 /* One timing of some candidates against each other. */
 typedef struct juml_heat {

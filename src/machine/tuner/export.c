@@ -75,7 +75,7 @@ static int write_block(const listing *self, int64_t ranks, FILE *out)
             match = !match && rule->least_bytes <= bytes && bytes <= rule->most_bytes ? rule : match;
             next = next_edge(next, bytes, rule->least_bytes, rule->most_bytes);
         }
-        const juml_candidate *chosen = &self->contest.candidates[match ? match->variant.method : 0];
+        const juml_entrant *chosen = &self->contest.candidates[match ? match->variant.method : 0];
         if (out)
             (void)fprintf(out, "%" PRId64 " %d 0 %" PRId64 " # %s\n", bytes * blocks, chosen->variant.method,
                           match ? match->variant.segment : 0, chosen->name);

@@ -12,7 +12,7 @@
 enum { MOST_ROUNDS = 7, MOST_CALLS = 31 };
 #define BATCH_SECONDS 2e-4
 
-/* A simulator gives the same time again, so one call after the one that may pay for buffers is enough. */
+/* A simulator has no caches to warm and gives the same time again, so one call is enough. */
 #ifdef JUML_SIMULATED
 enum { IS_NOISY = false };
 #else
@@ -39,8 +39,16 @@ static void plan_exchange(race *self)
         sent[juml_comm_ahead(comm, distance)].count =
             received[juml_comm_ahead(comm, comm->size - distance)].count = 1;
     }
-    self->exchange =
-        (juml_alltoall){.comm = comm, .sent = sent, .received = received, .size = self->heat->bytes};
+    const int64_t bytes = self->heat->bytes;
+    self->exchange = (juml_alltoall){.comm = comm,
+                                     .sent = sent,
+                                     .received = received,
+                                     .size = bytes,
+                                     .pattern = {.peers = peers,
+                                                 .longest = bytes,
+                                                 .reach = bytes * comm->size,
+                                                 .is_uniform = peers == comm->size},
+                                     .runs = 1}; /* as if the ranks had compared it */
 }
 
 static int call_open_mpi(const race *self, MPI_Comm comm)
@@ -73,6 +81,21 @@ static juml_status call(race *self, int candidate)
     return juml_alltoall_run(&self->exchange, track->outgoing, track->incoming);
 }
 
+/* What a first call would make and agree on. */
+static juml_status prepare(race *self, juml_variant variant)
+{
+    const juml_comm *comm = &self->track->comm;
+    const juml_collective collective = self->heat->contest->collective;
+    comm->state->rules.is_forced[collective] = true;
+    comm->state->rules.forced[collective] = variant;
+    if (collective == JUML_ALLTOALL || collective == JUML_SPARSE_ALLTOALL)
+        return juml_transfer_prepare(comm, juml_method_at(collective, variant.method)->scheme);
+    const int64_t size = collective == JUML_ALLREDUCE ? sizeof(double) : 1;
+    const juml_operation operation = {
+        .collective = collective, .variant = variant, .count = self->heat->bytes / size, .size = size};
+    return variant.method == 0 ? JUML_OK : juml_runner_prepare(comm, &operation);
+}
+
 static double median(double *values, int count)
 {
     qsort(values, (size_t)count, sizeof *values, juml_compare_doubles);
@@ -84,12 +107,10 @@ static juml_status time_batch(race *self, int candidate, int calls, double *seco
 {
     const juml_comm *comm = &self->track->comm;
     const juml_contest *contest = self->heat->contest;
-    if (contest->ompi == JUML_NOT_OMPI) {
-        comm->state->rules.is_forced[contest->collective] = true;
-        comm->state->rules.forced[contest->collective] = contest->candidates[candidate].variant;
-    }
     double times[MOST_CALLS + 1] = {0};
     const double begun = MPI_Wtime();
+    JUML_TRY(contest->ompi == JUML_NOT_OMPI ? prepare(self, contest->candidates[candidate].variant)
+                                            : JUML_OK);
     for (int i = 0; i < calls; i++) {
         JUML_TRY(juml_mpi_check(MPI_Barrier(comm->mpi)));
         const double start = MPI_Wtime();
@@ -123,12 +144,13 @@ juml_status juml_heat_run(juml_track *track, juml_heat *heat)
     int rounds = 0;
     heat->is_noisy = IS_NOISY;
     for (double spent = 0, last = 0;
-         rounds < 2 || (rounds < MOST_ROUNDS && heat->is_noisy && spent + last < heat->budget); rounds++) {
+         rounds < 1 + IS_NOISY || (rounds < MOST_ROUNDS && heat->is_noisy && spent + last < heat->budget);
+         rounds++) {
         last = 0;
         JUML_TRY(run_round(&self, rounds, &last));
         spent += last;
     }
-    const int first = rounds > 4 ? 2 : 1; /* single calls count only if there is little else */
+    const int first = rounds > 4 ? 2 : IS_NOISY; /* single calls count only if there is little else */
     for (int candidate = 0; candidate < heat->contest->count; candidate++)
         if (heat->takes_part[candidate])
             heat->seconds[candidate] = median(self.rounds[candidate] + first, rounds - first);

@@ -66,7 +66,7 @@ void juml_ompi_contest(int index, bool all_commute, juml_contest *contest)
     for (const algorithm *each = collectives[index].algorithms; each->name; each++)
         for (int i = -1; i < JUML_LENGTH(each->segments) && (all_commute || !each->must_commute); i++)
             if (i < 0 || each->segments[i] > 0)
-                contest->candidates[contest->count++] = (juml_candidate){
+                contest->candidates[contest->count++] = (juml_entrant){
                     each->name, {each->number, i < 0 ? 0 : each->segments[i]}, {.scheme = each->like}};
 }
 

@@ -39,11 +39,10 @@ static juml_status read_clock(const juml_survey *survey, const juml_comm *comm, 
 static double enter_candidates(const row_survey *self, const juml_chart *chart, int column, double hopeless,
                                juml_heat *heat)
 {
-    const juml_call call = juml_chart_call(chart, self->row, column);
     double estimates[JUML_MOST_CANDIDATES] = {0}, best = INFINITY, total = 0;
     for (int candidate = 0; candidate < chart->contest.count; candidate++) {
         heat->takes_part[candidate] =
-            juml_contest_admits(&chart->contest, candidate, call, self->track.clusters);
+            juml_contest_admits(&chart->contest, candidate, &self->track, heat->bytes);
         estimates[candidate] =
             heat->takes_part[candidate] ? juml_chart_estimate(chart, self->row, column, candidate) : NAN;
         best = fmin(best, estimates[candidate]);
