@@ -15,6 +15,7 @@ from pathlib import Path
 from bench import simgrid
 
 LARGEST = 4 << 20
+MOST_DENSE_RANKS = 64  # the simulator cannot follow ranks^2 flows on more
 HELD_OUT = [88 * 4**power for power in range(8)] + [
     2_883_584
 ]  # 11/8 of a power of two; the tuner has no such column
@@ -22,7 +23,7 @@ COLLECTIVES = ("allreduce", "broadcast", "alltoall", "sparse_alltoall")
 
 MACHINES = {
     "64x1": simgrid.fat_tree(leaves=4, hosts_per_leaf=16),
-    "16x8": simgrid.fat_tree(leaves=2, hosts_per_leaf=8, cores=8),
+    "16x4": simgrid.fat_tree(leaves=2, hosts_per_leaf=8, cores=4),
     "24x4": simgrid.fat_tree(leaves=3, hosts_per_leaf=8, spines=4, cores=4),
     "32x8": simgrid.fat_tree(leaves=4, hosts_per_leaf=8, cores=8),
     "clusters": simgrid.clusters([4, 8, 2, 2], cores=4),
@@ -86,7 +87,8 @@ def study(name: str, folder: Path) -> bool:
     ranks = machine.hosts * machine.cores
     print(f"{name}: {ranks} ranks on {machine.hosts} hosts", flush=True)
     simgrid.run("collectives", machine, machine.block(ranks), "tune", profile, LARGEST)
-    races = {each: race(machine, machine.block(ranks), profile, each, "all") for each in COLLECTIVES}
+    collectives = [each for each in COLLECTIVES if each != "alltoall" or ranks <= MOST_DENSE_RANKS]
+    races = {each: race(machine, machine.block(ranks), profile, each, "all") for each in collectives}
     differences = []
     for collective, blocked in races.items():
         moves = machine.cores > 1 and "alltoall" not in collective

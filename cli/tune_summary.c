@@ -64,7 +64,7 @@ static void print_rules(const char *label, const json_t *holder)
         const json_t *rows =
             json_object_get(json_object_get(json_object_get(holder, "learning"), name), "measured");
         rules += json_array_size(list);
-        for (size_t row = 0; row < json_array_size(rows); row++)
+        for (size_t row = 0; row < json_array_size(rows) && !strstr(name, "_begin"); row++)
             measured += json_array_size(json_object_get(json_array_get(rows, row), "bytes"));
     }
     if (holder)

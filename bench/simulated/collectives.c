@@ -5,22 +5,26 @@
  */
 #include "comm/state.h"
 #include "context/context.h"
-#include "machine/tuner/contest.h"
-
-#include <juml/tune.h>
+#include "machine/tuner/survey.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_DENSE_RANKS = 64 };
+
 static juml_status tune(juml_context *context, const char *path, int64_t largest)
 {
-    juml_tune_options options = JUML_TUNE_DEFAULTS;
-    options.largest = largest;
-    options.least_ranks = juml_context_ranks(context);
+    static juml_survey survey = {.options = JUML_TUNE_DEFAULTS};
+    survey.context = context;
+    survey.options.largest = largest;
+    survey.options.least_ranks = juml_context_ranks(context);
+    survey.skips_dense = juml_context_ranks(context) > MOST_DENSE_RANKS;
     char *profile = NULL;
-    JUML_TRY(juml_tune(context, &options, &profile));
+    JUML_TRY(juml_survey_run(&survey));
+    JUML_TRY(juml_survey_conclude(&survey, &profile));
+    juml_survey_free(&survey);
     FILE *file = juml_context_rank(context) == 0 ? fopen(path, "w") : NULL;
     const bool is_saved =
         juml_context_rank(context) > 0 || (file && fputs(profile, file) >= 0 && fclose(file) == 0);
@@ -31,7 +35,7 @@ static juml_status tune(juml_context *context, const char *path, int64_t largest
 static juml_status time_size(const juml_comm *comm, juml_track *track, const juml_contest *contest,
                              bool takes_all, int64_t bytes)
 {
-    const juml_variant tuned = juml_rules_choose(&comm->state->rules, contest->collective, bytes);
+    const juml_variant tuned = juml_rules_choose(&comm->state->rules, contest->collective, bytes, false);
     juml_heat heat = {.contest = contest, .bytes = bytes};
     bool is_tuned[JUML_MOST_CANDIDATES] = {0};
     for (int i = 0; i < contest->count; i++) {

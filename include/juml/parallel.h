@@ -7,7 +7,7 @@
 
 /* COLLECTIVE. The personalised all-to-all exchange. `outgoing` has send_counts[r] items of `size` bytes for
  * each rank r in turn, and `*incoming` gets receive_counts[r] from each in turn. The caller frees it; it is
- * NULL after a failure. Any amount travels, in bounded messages and with no buffer between the two arrays. */
+ * NULL after a failure. Any amount travels, in bounded messages and through bounded buffers. */
 JUML_API juml_status juml_exchange(juml_context *context, const void *outgoing, const int64_t *send_counts,
                                    size_t size, void **incoming, int64_t *receive_counts);
 

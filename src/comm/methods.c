@@ -57,6 +57,13 @@ const char *juml_collective_name(juml_collective collective)
     return (unsigned)collective < JUML_COLLECTIVES ? collectives[collective].name : NULL;
 }
 
+const char *juml_split_name(juml_collective collective)
+{
+    return collective == JUML_ALLREDUCE   ? "allreduce_begin"
+           : collective == JUML_BROADCAST ? "broadcast_begin"
+                                          : NULL;
+}
+
 const juml_method *juml_method_at(juml_collective collective, int index)
 {
     const bool exists =
@@ -84,35 +91,31 @@ juml_status juml_method_find(juml_collective collective, const char *name, int *
                      juml_collective_name(collective), name, known);
 }
 
-static bool fits(const juml_rule *rule, int ranks)
-{
-    return rule->least_ranks <= ranks && ranks <= rule->most_ranks;
-}
-
 juml_status juml_rules_set(juml_rules *rules, const juml_rule *others, int64_t count, int ranks)
 {
     juml_rule *copy = NULL;
-    JUML_TRY(count > 0 ? JUML_NEW(copy, count) : JUML_OK);
-    rules->count = 0;
-    for (int64_t i = 0; i < count; i++)
-        if (fits(&others[i], ranks))
-            copy[rules->count++] = others[i];
-    rules->fitting = rules->count;
-    for (int64_t i = 0; i < count; i++)
-        if (!fits(&others[i], ranks))
-            copy[rules->count++] = others[i];
+    JUML_TRY(count > 0 ? JUML_NEW(copy, 2 * count) : JUML_OK);
+    rules->count = count;
+    rules->fitting = 0;
+    for (int64_t i = 0; i < count; i++) {
+        copy[i] = others[i];
+        if (others[i].least_ranks <= ranks && ranks <= others[i].most_ranks)
+            copy[count + rules->fitting++] = others[i];
+    }
     free(rules->all);
     rules->all = copy;
     return JUML_OK;
 }
 
-juml_variant juml_rules_choose(const juml_rules *rules, juml_collective collective, int64_t bytes)
+juml_variant juml_rules_choose(const juml_rules *rules, juml_collective collective, int64_t bytes,
+                               bool is_split)
 {
     if (rules->is_forced[collective])
         return rules->forced[collective];
     for (int64_t i = 0; i < rules->fitting; i++) {
-        const juml_rule *rule = &rules->all[i];
-        if (rule->collective == collective && rule->least_bytes <= bytes && bytes <= rule->most_bytes)
+        const juml_rule *rule = &rules->all[rules->count + i];
+        if (rule->collective == collective && rule->is_split == is_split && rule->least_bytes <= bytes &&
+            bytes <= rule->most_bytes)
             return rule->variant;
     }
     return (juml_variant){0};

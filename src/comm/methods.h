@@ -37,6 +37,10 @@ const juml_method *juml_method_at(juml_collective collective, int index);
 
 juml_status juml_method_find(juml_collective collective, const char *name, int *index);
 
+/* What a profile calls the rules of a collective's call in two phases; NULL for an all-to-all, which learns.
+ */
+const char *juml_split_name(juml_collective collective);
+
 /* Zeroed, it is MPI's own call. */
 typedef struct juml_variant {
     int method;
@@ -48,10 +52,12 @@ typedef struct juml_rule {
     juml_collective collective;
     int64_t least_ranks, most_ranks, least_bytes, most_bytes;
     juml_variant variant;
+    bool is_split; /* it is for the call in two phases, which competes with another of MPI's */
 } juml_rule;
 
 typedef struct juml_rules {
-    juml_rule *all; /* the first `fitting` are those for the communicator's size; the first match counts */
+    juml_rule
+        *all; /* `count`, and then again the `fitting` for the communicator's size; the first match counts */
     int64_t count, fitting;
     bool is_forced[JUML_COLLECTIVES];
     juml_variant forced[JUML_COLLECTIVES];
@@ -61,6 +67,7 @@ typedef struct juml_rules {
  */
 juml_status juml_rules_set(juml_rules *rules, const juml_rule *others, int64_t count, int ranks);
 
-juml_variant juml_rules_choose(const juml_rules *rules, juml_collective collective, int64_t bytes);
+juml_variant juml_rules_choose(const juml_rules *rules, juml_collective collective, int64_t bytes,
+                               bool is_split);
 
 #endif

@@ -51,20 +51,29 @@ static juml_status read_rule(json_t *entry, juml_rule *rule)
     return juml_method_find(rule->collective, method, &rule->variant.method);
 }
 
+static juml_status find_collective(const char *name, juml_rule *kind)
+{
+    for (juml_collective collective = JUML_ALLREDUCE; juml_collective_name(collective); collective++) {
+        *kind = (juml_rule){.collective = collective,
+                            .is_split = juml_split_name(collective) &&
+                                        strcmp(juml_split_name(collective), name) == 0};
+        if (kind->is_split || strcmp(juml_collective_name(collective), name) == 0)
+            return JUML_OK;
+    }
+    return juml_fail(JUML_ERROR_FILE,
+                     "there is no collective '%.60s'; there are allreduce, allreduce_begin, broadcast, "
+                     "broadcast_begin, alltoall and sparse_alltoall",
+                     name);
+}
+
 static juml_status read_list(const char *name, const json_t *list, juml_rule *rules, int64_t *count)
 {
-    juml_collective collective = JUML_ALLREDUCE;
-    while (juml_collective_name(collective) && strcmp(juml_collective_name(collective), name) != 0)
-        collective++;
-    if (!juml_collective_name(collective))
-        return juml_fail(
-            JUML_ERROR_FILE,
-            "there is no collective '%.60s'; there are allreduce, broadcast, alltoall and sparse_alltoall",
-            name);
+    juml_rule kind;
+    JUML_TRY(find_collective(name, &kind));
     if (!json_is_array(list))
         return juml_fail(JUML_ERROR_FILE, "the rules of %s are not a list", name);
     for (size_t i = 0; i < json_array_size(list); i++) {
-        rules[*count].collective = collective;
+        rules[*count] = kind;
         if (read_rule(json_array_get(list, i), &rules[(*count)++]) != JUML_OK)
             return juml_fail(JUML_ERROR_FILE, "rule %zu of %s: %s", i + 1, name, juml_last_error());
     }

@@ -30,7 +30,8 @@ def test_tuning_writes_a_profile_rules_and_a_page(juml):
     assert profile.items() >= {**HEAD, "ranks": 4, "hosts": 1}.items()
     assert set(profile["links"]["host"]) == {"hockney", "loggp", "plogp"}
     assert [row["ranks"] for row in profile["learning"]["allreduce"]["measured"]] == [[2, 2], [3, 3], [4, 4]]
-    assert {gain["collective"] for gain in report["gains"]} == set(profile["rules"])
+    checked = {gain["collective"] for gain in report["gains"]}
+    assert checked | {"allreduce_begin", "broadcast_begin"} == set(profile["rules"])
     for gain in report["gains"]:
         rules = [rule for rule in profile["rules"][gain["collective"]] if rule["ranks"] == [4, 4]]
         matches = [
@@ -38,7 +39,7 @@ def test_tuning_writes_a_profile_rules_and_a_page(juml):
         ]
         assert [gain["method"]] == ([rule["method"] for rule in matches] or ["mpi"])
         assert gain["bytes"] not in profile["learning"][gain["collective"]]["measured"][-1]["bytes"]
-    assert Path("page.html").read_text().count("<svg") == 8
+    assert Path("page.html").read_text().count("<svg") == 10
     assert "ring" not in {rule["method"] for rule in profile["open_mpi"]["rules"]["allreduce"]}
     assert Path("rules").read_text().count("sizes of communicators") == 4
 

@@ -99,7 +99,8 @@ static juml_status use_everything(juml_comm **comm, juml_alltoall **exchange)
     int64_t counts[2][64] = {{1}}, values[100] = {0};
     JUML_TRY(juml_comm_create(MPI_COMM_WORLD, comm));
     JUML_TRY(juml_comm_set_group(*comm, (*comm)->rank % 2 ? "odd" : "even"));
-    JUML_TRY(juml_comm_share_rules(*comm, &(juml_rule){JUML_ALLREDUCE, 0, 99, 0, 999, {.method = 5}}, 1));
+    JUML_TRY(
+        juml_comm_share_rules(*comm, &(juml_rule){JUML_ALLREDUCE, 0, 99, 0, 999, {.method = 5}, false}, 1));
     JUML_TRY(juml_comm_set_method(*comm, JUML_BROADCAST, "clusters", 0));
     JUML_TRY(juml_comm_set_method(*comm, JUML_ALLTOALL, "hypercube", 0));
     JUML_TRY(juml_allreduce(*comm, values, 100, MPI_INT64_T, MPI_SUM));
@@ -146,4 +147,21 @@ JUML_TEST(wrong_calls_are_refused_on_all_ranks)
     if (comm->size > 1)
         juml_assert_fails(juml_comm_set_method(comm, JUML_ALLREDUCE, is_last ? "ring" : "halving", 0),
                           JUML_ERROR_ARGUMENT, "disagree");
+}
+
+JUML_TEST(the_first_rule_that_matches_counts_also_in_a_part)
+{
+    juml_comm *comm = juml_context_comm(context), alone = {0};
+    const juml_rule rules[] = {{JUML_BROADCAST, 0, 99, 0, 99, {1, 0}, true},
+                               {JUML_BROADCAST, 1, 1, 10, 20, {2, 0}, false},
+                               {JUML_BROADCAST, 0, 99, 20, 30, {3, 64}, false}};
+    juml_assert_ok(juml_comm_share_rules(comm, rules, JUML_LENGTH(rules)));
+    juml_assert_ok(juml_comm_split(comm, comm->rank, &alone));
+    assert_int_equal(juml_rules_choose(&comm->state->rules, JUML_BROADCAST, 20, false).method,
+                     comm->size > 1 ? 3 : 2);
+    assert_int_equal(juml_rules_choose(&alone.state->rules, JUML_BROADCAST, 20, false).method, 2);
+    assert_int_equal(juml_rules_choose(&alone.state->rules, JUML_BROADCAST, 20, true).method, 1);
+    assert_int_equal(juml_rules_choose(&alone.state->rules, JUML_BROADCAST, 31, false).method, 0);
+    assert_int_equal(juml_rules_choose(&alone.state->rules, JUML_ALLREDUCE, 20, false).method, 0);
+    juml_comm_close(&alone);
 }

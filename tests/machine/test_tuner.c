@@ -82,7 +82,7 @@ static double learn(scope *self, juml_collective collective, int most_levels)
     assert_true(collective != JUML_BROADCAST ||
                 chart.model != JUML_HOCKNEY); /* it knows nothing of pipelines */
     double *losses = scratch(self, cells * candidates, sizeof *losses), total = 0;
-    juml_chart_losses(&chart, losses);
+    juml_chart_losses(&chart, false, losses);
     juml_quadtree tree = {losses,
                           chart.row_count,
                           chart.columns,
@@ -130,7 +130,7 @@ JUML_TEST_F(scope, no_model_takes_the_place_of_the_default_without_a_measured_wi
         promised = fmin(promised, juml_chart_estimate(&chart, 0, chart.columns - 1, candidate));
     assert_true(promised < 0.7 * juml_chart_estimate(&chart, 0, chart.columns - 1, 0));
     double *losses = scratch(self, (int64_t)chart.columns * candidates, sizeof *losses);
-    juml_chart_losses(&chart, losses);
+    juml_chart_losses(&chart, false, losses);
     for (int i = 0; i < chart.columns * candidates; i++)
         assert_true(i % candidates ? isinf(losses[i]) : losses[i] == 0);
 }

@@ -81,7 +81,7 @@ static uint64_t key_of(const juml_alltoall *self, bool is_blocking)
 static int preferred(const juml_alltoall *self)
 {
     const int method =
-        juml_rules_choose(&self->comm->state->rules, kind_of(self), self->pattern.longest).method;
+        juml_rules_choose(&self->comm->state->rules, kind_of(self), self->pattern.longest, false).method;
     return can_run(self, method) ? method : JUML_SPARSE_METHOD;
 }
 

@@ -59,7 +59,8 @@ static juml_status submit(const juml_comm *comm, juml_operation *operation, juml
     if (!operation->values && bytes > 0)
         return juml_null_argument(juml_collective_name(operation->collective));
     operation->is_blocking = !request;
-    operation->variant = juml_rules_choose(&comm->state->rules, operation->collective, bytes);
+    operation->variant =
+        juml_rules_choose(&comm->state->rules, operation->collective, bytes, request != NULL);
     bool is_own = operation->variant.method != 0 && bytes > 0 && comm->size > 1;
     if (is_own && operation->collective == JUML_ALLREDUCE)
         JUML_TRY(suits_runner(operation, &is_own));

@@ -108,7 +108,8 @@ int juml_chart_winner(const juml_chart *chart, int row, int column)
     const double *seconds = juml_chart_cell(chart, row, column);
     int best = 0;
     for (int candidate = 1; candidate < chart->contest.count; candidate++)
-        if (seconds[candidate] > 0 && seconds[candidate] * (best ? 1 : MARGIN) < seconds[best])
+        if (candidate != chart->contest.split && seconds[candidate] > 0 &&
+            seconds[candidate] * (best ? 1 : MARGIN) < seconds[best])
             best = candidate;
     return best;
 }
@@ -143,27 +144,27 @@ void juml_chart_choose_model(juml_chart *chart)
     }
 }
 
-static bool beats_default(const juml_chart *chart, int row, int column, int candidate)
+static bool beats(const juml_chart *chart, int row, int column, int candidate, int usual)
 {
     const double *seconds = juml_chart_cell(chart, row, column);
-    return seconds[candidate] > 0 && seconds[candidate] * MARGIN < seconds[0];
+    return seconds[candidate] > 0 && seconds[candidate] * MARGIN < seconds[usual];
 }
 
-static double claim(const juml_chart *chart, int row, int column, int candidate)
+static double claim(const juml_chart *chart, int row, int column, int candidate, int usual)
 {
     witnesses near;
-    if (!find_witnesses(chart, row, column, 0, &near))
+    if (column < 0 || !find_witnesses(chart, row, column, usual, &near))
         return candidate ? INFINITY : 1;
-    const double usual = juml_chart_estimate(chart, row, column, 0),
-                 own = juml_chart_estimate(chart, row, column, candidate) * MARGIN;
+    const double bar = juml_chart_estimate(chart, row, column, usual);
     if (candidate == 0)
-        return usual;
-    const bool is_proven = beats_default(chart, near.row, near.below, candidate) ||
-                           beats_default(chart, near.row, near.above, candidate);
-    return is_proven && own < usual ? own : INFINITY;
+        return bar;
+    const double own = juml_chart_estimate(chart, row, column, candidate) * MARGIN;
+    const bool is_proven = beats(chart, near.row, near.below, candidate, usual) ||
+                           beats(chart, near.row, near.above, candidate, usual);
+    return is_proven && own < bar && candidate != chart->contest.split ? own : INFINITY;
 }
 
-void juml_chart_losses(const juml_chart *chart, double *losses)
+void juml_chart_losses(const juml_chart *chart, bool is_split, double *losses)
 {
     const int candidates = chart->contest.count;
     for (int row = 0; row < chart->row_count; row++)
@@ -172,9 +173,7 @@ void juml_chart_losses(const juml_chart *chart, double *losses)
             const int known = (int)juml_min(column, juml_chart_columns(chart, row) - 1);
             double best = INFINITY;
             for (int candidate = 0; candidate < candidates; candidate++) {
-                losses[candidate] = known >= 0  ? claim(chart, row, known, candidate)
-                                    : candidate ? INFINITY
-                                                : 1;
+                losses[candidate] = claim(chart, row, known, candidate, is_split ? chart->contest.split : 0);
                 best = fmin(best, losses[candidate]);
             }
             for (int candidate = 0; candidate < candidates; candidate++)

@@ -55,7 +55,8 @@ int juml_chart_winner(const juml_chart *chart, int row, int column);
 void juml_chart_choose_model(juml_chart *chart);
 
 /* For each cell and candidate, how much slower than the best it would be, as a fraction. It is infinite
- * unless the candidate is the default, or beat that at a measured size next to this. */
-void juml_chart_losses(const juml_chart *chart, double *losses);
+ * unless the candidate is the default, or beat that at a measured size next to this. With `is_split`,
+ * candidate 0 stands for MPI's call in two phases. */
+void juml_chart_losses(const juml_chart *chart, bool is_split, double *losses);
 
 #endif

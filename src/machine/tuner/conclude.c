@@ -96,9 +96,10 @@ static json_t *describe_learning(const juml_chart *chart, const juml_quadtree *t
                      measured);
 }
 
-static juml_status learn(juml_chart *chart, json_t **rules, json_t **learning)
+static juml_status learn(juml_chart *chart, bool is_split, json_t **rules, json_t **learning)
 {
     const int64_t cells = (int64_t)chart->row_count * chart->columns;
+    const char *name = is_split ? juml_split_name(chart->contest.collective) : chart->contest.name;
     double *losses = NULL;
     juml_quadtree tree = {.rows = chart->row_count,
                           .columns = chart->columns,
@@ -109,11 +110,11 @@ static juml_status learn(juml_chart *chart, json_t **rules, json_t **learning)
     const juml_status status = JUML_NEW(tree.choices, cells);
     if (status == JUML_OK) {
         juml_chart_choose_model(chart);
-        juml_chart_losses(chart, losses);
+        juml_chart_losses(chart, is_split, losses);
         tree.losses = losses;
         juml_quadtree_learn(&tree);
-        set(rules, chart->contest.name, list_rules(chart, tree.choices));
-        set(learning, chart->contest.name, describe_learning(chart, &tree));
+        set(rules, name, list_rules(chart, tree.choices));
+        set(learning, name, describe_learning(chart, &tree));
     }
     free(losses);
     free(tree.choices);
@@ -124,8 +125,11 @@ static juml_status learn_all(juml_chart *charts, int count, json_t **holder)
 {
     json_t *rules = json_object(), *learning = json_object();
     juml_status status = JUML_OK;
-    for (int i = 0; i < count && status == JUML_OK; i++)
-        status = learn(&charts[i], &rules, &learning);
+    for (int i = 0; i < count && status == JUML_OK; i++) {
+        status = learn(&charts[i], false, &rules, &learning);
+        if (status == JUML_OK && charts[i].contest.split)
+            status = learn(&charts[i], true, &rules, &learning);
+    }
     set(holder, "rules", rules);
     set(holder, "learning", learning);
     return status;

@@ -32,13 +32,21 @@ static const int64_t *segments_for(const juml_method *method)
 
 void juml_contest_of(juml_collective collective, juml_contest *contest)
 {
-    *contest = (juml_contest){juml_collective_name(collective), collective, JUML_NOT_OMPI, 0, {{0}}};
+    *contest = (juml_contest){
+        .name = juml_collective_name(collective), .collective = collective, .ompi = JUML_NOT_OMPI};
     const juml_method *method = NULL;
     for (int index = 0; (method = juml_method_at(collective, index)); index++) {
-        contest->candidates[contest->count++] = (juml_entrant){method->name, {index, 0}, *method};
+        contest->candidates[contest->count++] = (juml_entrant){method->name, {index, 0}, *method, false};
         for (const int64_t *segment = segments_for(method); *segment; segment++)
-            contest->candidates[contest->count++] = (juml_entrant){method->name, {index, *segment}, *method};
+            contest->candidates[contest->count++] =
+                (juml_entrant){method->name, {index, *segment}, *method, false};
     }
+#ifndef JUML_SIMULATED /* there one such call takes seconds */
+    if (juml_split_name(collective)) {
+        contest->split = contest->count++;
+        contest->candidates[contest->split] = contest->candidates[0];
+    }
+#endif
 }
 
 int64_t juml_contest_limit(const juml_contest *contest, int ranks, int64_t largest)
@@ -55,7 +63,7 @@ bool juml_contest_admits(const juml_contest *contest, int candidate, const juml_
     const juml_scheme scheme = entry->like.scheme;
     if (entry->variant.segment >= call.bytes)
         return false;
-    if (contest->ompi != JUML_NOT_OMPI || candidate == 0)
+    if (contest->ompi != JUML_NOT_OMPI || scheme == JUML_BY_MPI)
         return true;
     if (entry->like.is_hierarchical && scheme != JUML_BY_CLUSTERS && track->is_flat)
         return false;

@@ -10,6 +10,7 @@ typedef struct juml_entrant {
     const char *name;
     juml_variant variant; /* in a contest of Open MPI's, the method is its number for the algorithm */
     juml_method like;     /* what the models take it for */
+    bool is_bare;         /* MPI's call, without the layer around it */
 } juml_entrant;
 
 /* Open MPI's numbers for its collectives. */
@@ -26,6 +27,8 @@ typedef struct juml_contest {
     juml_collective collective; /* or the one of ours that is most like it */
     juml_ompi_collective ompi;
     int count;
+    int split; /* the candidate that is MPI's call in two phases; 0 for none. Ours take as long in two as in
+                  one. */
     juml_entrant candidates[JUML_MOST_CANDIDATES];
 } juml_contest;
 

@@ -51,34 +51,41 @@ static void plan_exchange(race *self)
                                      .runs = 1}; /* as if the ranks had compared it */
 }
 
-static int call_open_mpi(const race *self, MPI_Comm comm)
+/* Open MPI's contests are for other programs, which as a rule reduce from one array into another. */
+static int call_mpi(const race *self, MPI_Comm comm)
 {
+    const juml_contest *contest = self->heat->contest;
     char *out = self->track->outgoing, *in = self->track->incoming;
-    const int bytes = (int)self->heat->bytes;
-    switch (self->heat->contest->ompi) {
-    case JUML_OMPI_ALLREDUCE:
-        return MPI_Allreduce(out, in, bytes / (int)sizeof(double), MPI_DOUBLE, MPI_SUM, comm);
-    case JUML_OMPI_BCAST:
+    const int bytes = (int)self->heat->bytes, numbers = bytes / (int)sizeof(double);
+    if (contest->collective == JUML_ALLREDUCE)
+        return contest->ompi == JUML_NOT_OMPI
+                   ? MPI_Allreduce(MPI_IN_PLACE, out, numbers, MPI_DOUBLE, MPI_SUM, comm)
+                   : MPI_Allreduce(out, in, numbers, MPI_DOUBLE, MPI_SUM, comm);
+    if (contest->collective == JUML_BROADCAST)
         return MPI_Bcast(out, bytes, MPI_BYTE, 0, comm);
-    case JUML_OMPI_ALLTOALL:
-        return MPI_Alltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, comm);
-    default:
-        return MPI_Allgather(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, comm);
-    }
+    return (contest->ompi == JUML_OMPI_ALLGATHER ? MPI_Allgather : MPI_Alltoall)(out, bytes, MPI_BYTE, in,
+                                                                                 bytes, MPI_BYTE, comm);
 }
 
 static juml_status call(race *self, int candidate)
 {
-    const juml_track *track = self->track;
-    const juml_heat *heat = self->heat;
-    if (heat->contest->ompi != JUML_NOT_OMPI)
-        return juml_mpi_check(call_open_mpi(self, heat->ompi_comms[candidate]));
-    if (heat->contest->collective == JUML_ALLREDUCE)
-        return juml_allreduce(&track->comm, track->outgoing, heat->bytes / (int64_t)sizeof(double),
-                              MPI_DOUBLE, MPI_SUM);
-    if (heat->contest->collective == JUML_BROADCAST)
-        return juml_broadcast(&track->comm, track->outgoing, heat->bytes, 0);
-    return juml_alltoall_run(&self->exchange, track->outgoing, track->incoming);
+    const juml_comm *comm = &self->track->comm;
+    const juml_contest *contest = self->heat->contest;
+    char *values = self->track->outgoing;
+    const int64_t bytes = self->heat->bytes, numbers = bytes / (int64_t)sizeof(double);
+    const bool reduces = contest->collective == JUML_ALLREDUCE;
+    if (contest->ompi != JUML_NOT_OMPI || contest->candidates[candidate].is_bare)
+        return juml_mpi_check(
+            call_mpi(self, contest->ompi == JUML_NOT_OMPI ? comm->mpi : self->heat->ompi_comms[candidate]));
+    if (!reduces && contest->collective != JUML_BROADCAST)
+        return juml_alltoall_run(&self->exchange, values, self->track->incoming);
+    if (candidate == 0 || candidate != contest->split)
+        return reduces ? juml_allreduce(comm, values, numbers, MPI_DOUBLE, MPI_SUM)
+                       : juml_broadcast(comm, values, bytes, 0);
+    juml_request request = 0;
+    JUML_TRY(reduces ? juml_allreduce_begin(comm, values, numbers, MPI_DOUBLE, MPI_SUM, &request)
+                     : juml_broadcast_begin(comm, values, bytes, 0, &request));
+    return juml_comm_wait(comm, request);
 }
 
 /* What a first call would make and agree on. */

@@ -58,16 +58,14 @@ static const struct {
 
 void juml_ompi_contest(int index, bool all_commute, juml_contest *contest)
 {
-    *contest = (juml_contest){collectives[index].name,
-                              collectives[index].like,
-                              collectives[index].number,
-                              1,
-                              {{.name = "default"}}};
+    *contest =
+        (juml_contest){collectives[index].name, collectives[index].like, collectives[index].number, 1, 0,
+                       {{.name = "default"}}};
     for (const algorithm *each = collectives[index].algorithms; each->name; each++)
         for (int i = -1; i < JUML_LENGTH(each->segments) && (all_commute || !each->must_commute); i++)
             if (i < 0 || each->segments[i] > 0)
                 contest->candidates[contest->count++] = (juml_entrant){
-                    each->name, {each->number, i < 0 ? 0 : each->segments[i]}, {.scheme = each->like}};
+                    each->name, {each->number, i < 0 ? 0 : each->segments[i]}, {.scheme = each->like}, false};
 }
 
 #if defined(OPEN_MPI) && !defined(JUML_SIMULATED)

@@ -48,7 +48,7 @@ static double enter_candidates(const row_survey *self, const juml_chart *chart, 
         best = fmin(best, estimates[candidate]);
     }
     for (int candidate = 0; candidate < chart->contest.count; candidate++) {
-        if (candidate > 0 && estimates[candidate] > hopeless * best)
+        if (candidate > 0 && candidate != chart->contest.split && estimates[candidate] > hopeless * best)
             heat->takes_part[candidate] = false;
         if (heat->takes_part[candidate] && !isinf(best))
             total += isnan(estimates[candidate]) ? best : estimates[candidate];
@@ -187,12 +187,13 @@ static juml_status draw_charts(juml_survey *survey)
     survey->chart_count = survey->options.open_mpi ? JUML_MOST_CHARTS : JUML_COLLECTIVES;
     for (int i = 0; i < survey->chart_count; i++) {
         juml_chart *chart = &survey->charts[i];
-        *chart = (juml_chart){.links = &survey->links,
-                              .model = JUML_PLOGP,
-                              .rows = survey->rows,
-                              .row_count = survey->row_count,
-                              .columns = juml_columns_up_to(survey->options.largest),
-                              .largest = survey->options.largest};
+        *chart =
+            (juml_chart){.links = &survey->links,
+                         .model = JUML_PLOGP,
+                         .rows = survey->rows,
+                         .row_count = survey->row_count,
+                         .columns = juml_columns_up_to(survey->options.largest),
+                         .largest = i == JUML_ALLTOALL && survey->skips_dense ? 0 : survey->options.largest};
         if (i < JUML_COLLECTIVES)
             juml_contest_of((juml_collective)i, &chart->contest);
         else

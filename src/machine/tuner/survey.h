@@ -11,6 +11,7 @@ enum { JUML_MOST_CHARTS = JUML_COLLECTIVES + 4 };
 typedef struct juml_survey {
     juml_context *context;
     juml_tune_options options;
+    bool skips_dense; /* the all-to-all, whose ranks^2 flows a simulator cannot follow */
     double start;
     juml_links links;
     juml_row rows[JUML_MOST_ROWS];

@@ -88,13 +88,14 @@ enum { FIRST_CHECKED = 88, CHECKED_RATIO = 8 }; /* 11/8 of a power of two lies b
 static juml_status compare(juml_track *track, juml_heat *heat, juml_variant tuned, juml_contest *contest,
                            juml_comparison *result)
 {
-    contest->count = tuned.method == 0 ? 1 : 2;
+    contest->count = 2;
+    contest->candidates[0].is_bare = contest->collective != JUML_SPARSE_ALLTOALL;
     contest->candidates[1].variant = tuned;
     heat->takes_part[0] = heat->takes_part[1] = true;
     JUML_TRY(juml_heat_run(track, heat));
     *result = (juml_comparison){
         contest->collective, heat->bytes,      juml_method_name(contest->collective, tuned.method),
-        tuned.segment,       heat->seconds[0], heat->seconds[contest->count - 1]};
+        tuned.segment,       heat->seconds[0], heat->seconds[1]};
     return JUML_OK;
 }
 
@@ -118,7 +119,7 @@ static juml_status check(juml_context *context, const juml_tune_options *given, 
                 continue;
             juml_heat heat = {.contest = &contest, .bytes = bytes, .budget = options.seconds / 8};
             juml_comparison result;
-            JUML_TRY(compare(track, &heat, juml_rules_choose(&comm->state->rules, collective, bytes),
+            JUML_TRY(compare(track, &heat, juml_rules_choose(&comm->state->rules, collective, bytes, false),
                              &contest, &result));
             latest[collective] = result.mpi_seconds + result.tuned_seconds;
             handler(user, &result);
