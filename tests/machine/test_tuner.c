@@ -133,4 +133,8 @@ JUML_TEST_F(scope, no_model_takes_the_place_of_the_default_without_a_measured_wi
     juml_chart_losses(&chart, false, losses);
     for (int i = 0; i < chart.columns * candidates; i++)
         assert_true(i % candidates ? isinf(losses[i]) : losses[i] == 0);
+
+    chart.seconds[1] /= 2; /* a win among short messages says nothing of long ones */
+    juml_chart_losses(&chart, false, losses);
+    assert_true(losses[1] == 0 && isinf(losses[20 * candidates + 1]));
 }

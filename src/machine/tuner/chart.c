@@ -8,6 +8,9 @@
 /* What a method must gain to take the default's place. */
 #define MARGIN 1.03
 
+/* How far a measurement vouches for that: a factor of four in bytes, and of two in ranks. */
+enum { REACH_IN_COLUMNS = 2 * JUML_COLUMNS_AN_OCTAVE, REACH_IN_ROWS = 2 };
+
 int juml_rows_list(int least_ranks, int ranks, juml_row *rows)
 {
     int count = 0;
@@ -144,10 +147,12 @@ void juml_chart_choose_model(juml_chart *chart)
     }
 }
 
-static bool beats(const juml_chart *chart, int row, int column, int candidate, int usual)
+/* Whether a measurement that is near enough to a cell shows the candidate to be faster than the usual one. */
+static bool testifies(const juml_chart *chart, int row, int column, int distance, int candidate, int usual)
 {
     const double *seconds = juml_chart_cell(chart, row, column);
-    return seconds[candidate] > 0 && seconds[candidate] * MARGIN < seconds[usual];
+    return abs(distance) <= REACH_IN_COLUMNS && seconds[candidate] > 0 &&
+           seconds[candidate] * MARGIN < seconds[usual];
 }
 
 static double claim(const juml_chart *chart, int row, int column, int candidate, int usual)
@@ -159,8 +164,9 @@ static double claim(const juml_chart *chart, int row, int column, int candidate,
     if (candidate == 0)
         return bar;
     const double own = juml_chart_estimate(chart, row, column, candidate) * MARGIN;
-    const bool is_proven = beats(chart, near.row, near.below, candidate, usual) ||
-                           beats(chart, near.row, near.above, candidate, usual);
+    const bool is_proven = abs(near.row - row) <= REACH_IN_ROWS &&
+                           (testifies(chart, near.row, near.below, column - near.below, candidate, usual) ||
+                            testifies(chart, near.row, near.above, column - near.above, candidate, usual));
     return is_proven && own < bar && candidate != chart->contest.split ? own : INFINITY;
 }
 
