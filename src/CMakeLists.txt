@@ -16,18 +16,22 @@ set(objects $<TARGET_OBJECTS:juml_core>)
 
 # One source gives the vector kernels of each instruction set; the library chooses among them when it runs.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(instruction_sets avx2 avx512)
     set(avx2_flags -mavx2 -mfma)
     set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512vnni)
-    # This changes no result, but lets the compiler turn the formulas' conditions into vector masks.
-    set_source_files_properties(backend/cpu/vector/layers.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-    foreach(set avx2 avx512)
-        add_library(juml_${set} OBJECT backend/cpu/vector/vector.c backend/cpu/vector/layers.c)
-        target_compile_options(juml_${set} PRIVATE ${${set}_flags})
-        target_link_libraries(juml_${set} PRIVATE juml_internal)
-        list(APPEND objects $<TARGET_OBJECTS:juml_${set}>)
-    endforeach()
     target_compile_definitions(juml_core PRIVATE JUML_X86_KERNELS)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    set(instruction_sets neon)
+    target_compile_definitions(juml_core PRIVATE JUML_ARM_KERNELS)
 endif()
+# This changes no result, but lets the compiler turn the formulas' conditions into vector masks.
+set_source_files_properties(backend/cpu/vector/layers.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+foreach(set IN LISTS instruction_sets)
+    add_library(juml_${set} OBJECT backend/cpu/vector/vector.c backend/cpu/vector/layers.c)
+    target_compile_options(juml_${set} PRIVATE ${${set}_flags})
+    target_link_libraries(juml_${set} PRIVATE juml_internal)
+    list(APPEND objects $<TARGET_OBJECTS:juml_${set}>)
+endforeach()
 
 if(JUML_SIMULATED) # static, so that each simulated rank has variables of its own
     add_library(juml_static STATIC ${objects})

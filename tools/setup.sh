@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing for one job, from Debian's packages and into .venv and .laszip, and says so first.
-# Usage: tools/setup.sh build|test|lint|bench
+# Usage: tools/setup.sh build|test|lint|bench|arm
 # shellcheck disable=SC2086  # the lists of packages are meant to be split
 set -eu
 cd "$(dirname "$0")/.."
@@ -15,7 +15,8 @@ build) packages=$build ;;
 test) packages="$build $opencl python3-venv time groff-base git ccache libsimgrid-dev iproute2" ;;
 lint) packages="$build $opencl python3-venv clang-format clang-tidy libomp-dev shellcheck" ;;
 bench) packages="$build python3-venv time libsimgrid-dev" ;;
-*) echo "usage: $0 build|test|lint|bench" >&2 && exit 2 ;;
+arm) packages="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
+*) echo "usage: $0 build|test|lint|bench|arm" >&2 && exit 2 ;;
 esac
 
 has() {
@@ -96,4 +97,4 @@ else
     echo "This is not Debian or Ubuntu, so juml relies on your own equivalents of:" $packages
 fi
 fetch_laszip
-[ "$job" = build ] || install_python_packages
+[ ! -e "tools/requirements-$job.txt" ] || install_python_packages

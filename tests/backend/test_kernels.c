@@ -20,8 +20,8 @@ JUML_TEST_ALL(every_kernel_gives_the_reference_results)
 
 JUML_TEST(so_does_every_instruction_set_on_two_threads)
 {
-    const char *const sets[] = {"portable", "avx2", "avx512"};
-    for (int i = 0; i < 3; i++) {
+    const char *const sets[] = {"portable", "avx2", "avx512", "neon"};
+    for (int i = 0; i < 4; i++) {
         juml_device *device = NULL;
         if (juml_cpu_open(sets[i], &device) != JUML_OK) {
             assert_true(i > 0);

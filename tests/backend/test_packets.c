@@ -61,8 +61,8 @@ static int check_seed(const juml_device *device, uint64_t seed)
 JUML_TEST(pairs_at_the_radius_fall_on_the_side_that_float64_gives)
 {
     enum { SEEDS = 4 * 3 * 5 * 7 };
-    const char *const sets[] = {"portable", "avx2", "avx512"};
-    for (int i = juml_context_rank(context); i < 3; i += juml_context_ranks(context)) {
+    const char *const sets[] = {"portable", "avx2", "avx512", "neon"};
+    for (int i = juml_context_rank(context); i < 4; i += juml_context_ranks(context)) {
         juml_device *device = NULL;
         if (juml_cpu_open(sets[i], &device) != JUML_OK) {
             assert_true(i > 0);

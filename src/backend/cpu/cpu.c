@@ -293,6 +293,9 @@ static instruction_set choose_instructions(const char *name)
              __builtin_cpu_supports("avx512vnni")},
         {"avx2", &juml_avx2_kernels, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
 #endif
+#ifdef JUML_ARM_KERNELS
+        {"neon", &juml_neon_kernels, true},
+#endif
         {"portable", &juml_portable_kernels, true},
     };
     for (int i = 0; i < JUML_LENGTH(best_first); i++)
@@ -336,10 +339,11 @@ juml_status juml_cpu_open(const char *instructions, juml_device **device)
     *device = NULL;
     const instruction_set chosen = choose_instructions(instructions);
     if (!chosen.usable)
-        return juml_fail(JUML_ERROR_BACKEND,
-                         "JUML_CPU_KERNELS is '%s', which is not one of portable, avx2 and avx512 that this "
-                         "processor runs",
-                         instructions);
+        return juml_fail(
+            JUML_ERROR_BACKEND,
+            "JUML_CPU_KERNELS is '%s', which is not one of portable, avx2, avx512 and neon that this "
+            "processor runs",
+            instructions);
     cpu *self = NULL;
     JUML_TRY(JUML_NEW(self, 1));
     self->device = (juml_device){.kernels = &kernels, .backend = JUML_BACKEND_CPU, .threads = 1};

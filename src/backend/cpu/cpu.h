@@ -5,7 +5,8 @@
 #include "backend/cpu/search.h"
 #include "backend/tile.h"
 
-/* `instructions` is "portable", "avx2" or "avx512"; NULL or "" takes the best that the processor has. */
+/* `instructions` is "portable", "avx2", "avx512" or "neon"; NULL or "" takes the best that the processor has.
+ */
 juml_status juml_cpu_open(const char *instructions, juml_device **device);
 
 /* The network's kernels on one thread. `scratch` holds JUML_PANEL_BYTES for each step of a product's depth.
@@ -18,7 +19,7 @@ typedef struct juml_layer_kernels {
 
 enum { JUML_PANEL_BYTES = 256 };
 
-extern const juml_layer_kernels juml_portable_layers, juml_avx2_layers, juml_avx512_layers;
+extern const juml_layer_kernels juml_portable_layers, juml_avx2_layers, juml_avx512_layers, juml_neon_layers;
 
 /* centre(): only the host has it. With r = sqrt(weight * weight_scale), or 1 without weights, each kept row
  * whose r is not 0 gives the next row of `out`: (x[c] * scale[c] - origin[c]) * r for each column, and then
@@ -68,7 +69,8 @@ static inline int64_t juml_span_scratch(int64_t columns)
     return (JUML_PANEL_ROWS + 4) * (columns + 8) * (int64_t)sizeof(double);
 }
 
-extern const juml_span_kernels juml_portable_kernels, juml_avx2_kernels, juml_avx512_kernels;
+extern const juml_span_kernels juml_portable_kernels, juml_avx2_kernels, juml_avx512_kernels,
+    juml_neon_kernels;
 
 /* For work that stays on the host, whatever the device. */
 const juml_span_kernels *juml_host_spans(const juml_device *device);

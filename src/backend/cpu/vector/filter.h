@@ -6,7 +6,7 @@
 #include "backend/cpu/vector/rows.h"
 
 /* The filter takes two vectors of rows by as many points as leave the sums in registers. */
-enum { STRIP = 2 * FLOATS, PANEL_FLOATS = PANEL / FLOATS, FILTER_POINTS = VECTOR_BYTES == 64 ? 8 : 4 };
+enum { STRIP = 2 * FLOATS, PANEL_FLOATS = PANEL / FLOATS, FILTER_POINTS = VECTOR_REGISTERS / 4 };
 
 /* Up to this many columns, each count has its own unrolled filter, and the cache needs no help. */
 enum { FEW_COLUMNS = 4 };

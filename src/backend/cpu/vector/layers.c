@@ -5,7 +5,7 @@
 #include "base/integers.h"
 
 /* The most vectors and rows in a tile. */
-enum { WIDE = VECTOR_BYTES / 16, TALL = 8, STRETCH_BYTES = 24 << 10 };
+enum { WIDE = VECTOR_REGISTERS / 8, TALL = 8, STRETCH_BYTES = 24 << 10 };
 
 _Static_assert(WIDE *VECTOR_BYTES <= JUML_PANEL_BYTES, "a packed panel fits the scratch");
 

@@ -175,7 +175,7 @@ static void nearest(const juml_tile *span, juml_seeking *job, void *scratch)
 
     if (job->filter.factors) {
         pad(&from, job->filter.origin, from.spare);
-        if (job->filter.coarse)
+        if (job->filter.coarse && PAIR_PRODUCTS_PAY)
             sift(COARSE, &from, job, &waiting, &rows);
         sift(FINE, &from, job, &waiting, &rows);
     }
