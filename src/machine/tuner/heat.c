@@ -8,15 +8,38 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum { MOST_ROUNDS = 7, MOST_CALLS = 31 };
 #define BATCH_SECONDS 2e-4
 
-/* A simulator has no caches to warm and gives the same time again, so one call is enough. */
-#ifdef JUML_SIMULATED
-enum { IS_NOISY = false };
-#else
+#ifndef JUML_SIMULATED
+
 enum { IS_NOISY = true };
+
+static juml_status line_up(const juml_comm *comm)
+{
+    return juml_mpi_check(MPI_Barrier(comm->mpi));
+}
+
+#else
+
+/* A simulator has no caches to warm and gives the same time again, so one call is enough. And its ranks share
+ * a clock, so they can start at the same instant, which they do not when they leave a barrier. */
+enum { IS_NOISY = false };
+
+static juml_status line_up(const juml_comm *comm)
+{
+    double entered = MPI_Wtime();
+    JUML_TRY(juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, &entered, 1, MPI_DOUBLE, MPI_MAX, comm->mpi)));
+    double left = MPI_Wtime();
+    JUML_TRY(juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_DOUBLE, MPI_MAX, comm->mpi)));
+    const double wait = fmax(left + 4 * (left - entered) + 1e-4 - MPI_Wtime(), 0);
+    const struct timespec pause = {(time_t)wait, (long)(fmod(wait, 1) * 1e9)};
+    nanosleep(&pause, NULL);
+    return JUML_OK;
+}
+
 #endif
 
 typedef struct race {
@@ -119,7 +142,7 @@ static juml_status time_batch(race *self, int candidate, int calls, double *seco
     JUML_TRY(contest->ompi == JUML_NOT_OMPI ? prepare(self, contest->candidates[candidate].variant)
                                             : JUML_OK);
     for (int i = 0; i < calls; i++) {
-        JUML_TRY(juml_mpi_check(MPI_Barrier(comm->mpi)));
+        JUML_TRY(line_up(comm));
         const double start = MPI_Wtime();
         JUML_TRY(call(self, candidate));
         times[i] = fmax(MPI_Wtime() - start, 1e-9);
