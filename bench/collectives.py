@@ -16,9 +16,7 @@ from bench import simgrid
 
 LARGEST = 4 << 20
 MOST_DENSE_RANKS = 64  # the simulator cannot follow ranks^2 flows on more
-HELD_OUT = [88 * 4**power for power in range(8)] + [
-    2_883_584
-]  # 11/8 of a power of two; the tuner has no such column
+HELD_OUT = [88 * 4**power for power in range(8)] + [2_883_584]  # the tuner times none of these
 COLLECTIVES = ("allreduce", "broadcast", "alltoall", "sparse_alltoall")
 
 MACHINES = {
@@ -96,8 +94,9 @@ def study(name: str, folder: Path) -> bool:
             tuned, change = here.tuned, there.tuned.seconds / here.tuned.seconds - 1
             differences.append(abs(change) if tuned.method != "mpi" else 0)
             print(
-                f"  {collective:16}{tuned.bytes:8} B {tuned.method:30}{tuned.segment:8} {tuned.seconds * 1e6:9.1f} us"
-                f"  gain {here.gain:5.2f}  behind the best {here.loss:6.1%}  cyclic {change:+.1%}"
+                f"  {collective:16}{tuned.bytes:8} B {tuned.method:30}{tuned.segment:8}"
+                f"{tuned.seconds * 1e6:9.1f} us  gain {here.gain:5.2f}"
+                f"  behind the best {here.loss:6.1%}  cyclic {change:+.1%}"
             )
     losses = [each.loss * 100 for collective in races.values() for each in collective]
     saved = 100 * (1 - 1 / races["broadcast"][-1].gain)

@@ -148,7 +148,7 @@ def run(
     settings: Mapping[str, object] | None = None,
     environment: Mapping[str, str] | None = None,
 ) -> str:
-    """What a program of bench/simulated prints, or one at a path. No argument may hold a space, since smpirun would split it.
+    """What a program prints: one of bench/simulated, or one at a path. smpirun splits arguments at spaces.
 
     MPI's collectives are chosen as the library named by `selector` would. With `computation`, the CPU time
     between MPI calls counts; without, only messages take time and every run gives the same figures.

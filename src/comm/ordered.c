@@ -77,7 +77,6 @@ void juml_ordered_free(juml_ordered_sum *sum)
     free(sum->counts);
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the requests are waited for in another function
 juml_status juml_ordered_start(juml_ordered_sum *sum, int segment)
 {
     const juml_comm *comm = sum->comm;
@@ -97,7 +96,6 @@ juml_status juml_ordered_start(juml_ordered_sum *sum, int segment)
     /* Many libraries move messages only while they are being called. */
     return juml_mpi_check(MPI_Testall(sum->pending, sum->requests, &(int){0}, MPI_STATUSES_IGNORE));
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 /* The total takes the place of a term, so only the last addition may write there. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */

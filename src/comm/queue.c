@@ -43,7 +43,6 @@ MPI_Request *juml_queue_request(const juml_comm *comm)
     return &comm->state->queue.request;
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the request was made in another function
 juml_status juml_queue_poll(const juml_comm *comm, bool waits, bool *is_over)
 {
     juml_queue *queue = &comm->state->queue;
@@ -55,7 +54,6 @@ juml_status juml_queue_poll(const juml_comm *comm, bool waits, bool *is_over)
     *is_over = is_complete;
     return JUML_OK;
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static juml_status check_request(const juml_comm *comm, juml_request request)
 {

@@ -1,4 +1,4 @@
-"""What the methods send on 64 simulated ranks. The layer is built from its own sources, with nothing but MPI."""
+"""What the methods send on 64 simulated ranks. The layer is built alone, with nothing but MPI."""
 
 import json
 import shutil

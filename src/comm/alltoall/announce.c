@@ -15,7 +15,6 @@ typedef struct census {
     MPI_Request requests[REQUESTS];
 } census;
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Waitany
 static juml_status listen(census *self)
 {
     return juml_mpi_check(MPI_Irecv(&self->heard, 1, MPI_INT64_T, MPI_ANY_SOURCE, JUML_TAG_COUNTS,
@@ -87,4 +86,3 @@ juml_status juml_announce_counts(const juml_comm *comm, const int64_t *send_coun
         JUML_TRY(listen(&self));
     }
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -38,7 +38,6 @@ static bool take(juml_pairs *pairs, const juml_alltoall *exchange, bool sends, m
     return false;
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Waitany
 static juml_status post(juml_pairs *pairs, const juml_alltoall *exchange, const char *outgoing,
                         char *incoming, bool *is_done)
 {
@@ -58,7 +57,6 @@ static juml_status post(juml_pairs *pairs, const juml_alltoall *exchange, const 
     }
     return JUML_OK;
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 juml_status juml_pairs_advance(juml_pairs *pairs, const juml_alltoall *exchange, const char *outgoing,
                                char *incoming, bool waits, bool *is_done)

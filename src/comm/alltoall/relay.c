@@ -127,7 +127,6 @@ static int count_moves(const juml_relay *grid, int ranks)
     return (int)juml_min(grid->side - 1, (ranks - 1) / grid->stride);
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the requests are waited for in another function
 static juml_status post_stage(juml_relay *grid, const juml_alltoall *exchange)
 {
     const juml_comm *comm = exchange->comm;
@@ -163,7 +162,6 @@ static juml_status end_stage(juml_relay *grid, const juml_alltoall *exchange, bo
     grid->side = 0;
     return JUML_OK;
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static void deliver(const juml_relay *grid, const juml_alltoall *exchange, char *incoming)
 {

@@ -40,7 +40,6 @@ static int *list_blocks(const juml_alltoall *exchange, const juml_span *spans, i
     return counts;
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the queue waits for the request
 static int call_mpi(const juml_comm *comm, const juml_operation *operation)
 {
     static char nothing[2]; /* some MPIs refuse two arrays that are both NULL */
@@ -66,7 +65,6 @@ static int call_mpi(const juml_comm *comm, const juml_operation *operation)
                : MPI_Ialltoallv(out, sent, sent + ranks, MPI_BYTE, in, received, received + ranks, MPI_BYTE,
                                 comm->mpi, juml_queue_request(comm));
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 /* --- Ours --- */
 

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the queue waits for the request
 static int call_mpi(const juml_comm *comm, const juml_operation *operation, int count)
 {
     char *values = (char *)operation->values + operation->passed * operation->size;
@@ -22,7 +21,6 @@ static int call_mpi(const juml_comm *comm, const juml_operation *operation, int 
                : MPI_Iallreduce(MPI_IN_PLACE, values, count, operation->type, operation->op, comm->mpi,
                                 juml_queue_request(comm));
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static juml_status advance_by_mpi(const juml_comm *comm, juml_operation *operation, bool waits)
 {

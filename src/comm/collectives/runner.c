@@ -177,7 +177,6 @@ static MPI_Request *requests_of(const work *self)
     return &self->runner->requests[2 * (int64_t)self->lane];
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the requests are waited for in another function
 static juml_status post_messages(const work *self, const juml_round *round)
 {
     const stretch in = locate(self, round->received), out = locate(self, round->sent);
@@ -191,7 +190,6 @@ static juml_status post_messages(const work *self, const juml_round *round)
     return juml_comm_send(self->comm, self->values + out.at, out.bytes, round->to, tag,
                           requests_of(self) + 1);
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static juml_status merge_arrivals(const work *self, const juml_round *round)
 {
