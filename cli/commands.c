@@ -12,6 +12,7 @@ static const command *const commands[] = {
     &convert_command,
     &info_command,
     &tune_command,
+    &doctor_command,
     NULL,
 };
 // clang-format on

@@ -27,6 +27,7 @@ typedef struct command {
 extern const command fit_command, predict_command, score_command, search_command, sort_command,
     convert_command, info_command;
 extern const command tune_command;
+extern const command doctor_command;
 
 /* NULL past the end, and for an unknown name. */
 const command *command_at(int index);

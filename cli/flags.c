@@ -44,6 +44,7 @@ const flag flags[FLAG_COUNT] = {
                           "Let those rules use allreduces that are wrong for operations that do not commute"},
     [FLAG_BY] = {"--by", "COLUMN", false, "The column to sort by: its name, or its number from 0"},
     [FLAG_BACKENDS] = {"--backends", NULL, false, "List this host's devices instead"},
+    [FLAG_PROBE] = {"--probe", "NAME", true, "Run only this probe, or all (default: all but large_count)"},
     [FLAG_STACK] = {"--stack", NULL, false, "Join several DATA side by side, not end to end"},
     [FLAG_FEATURE_AXIS] =
         {"--feature-axis", "AXIS", false,

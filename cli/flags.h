@@ -35,6 +35,7 @@ typedef enum flag_id {
     FLAG_COMMUTATIVE,
     FLAG_BY,
     FLAG_BACKENDS,
+    FLAG_PROBE,
     FLAG_STACK,
     FLAG_FEATURE_AXIS,
     FLAG_WHERE,

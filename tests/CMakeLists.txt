@@ -37,6 +37,8 @@ foreach(source IN LISTS sources)
         set(ranks 17) # it tries every smaller number too
     elseif(target MATCHES "^test_(backend|base)_")
         set(ranks 3) # these deal their cases to the ranks, so other counts would repeat them
+    elseif(target STREQUAL test_machine_doctor)
+        set(ranks 3) # the command's tests try other counts
     endif()
     juml_add_mpi_test(${target} RANKS ${ranks})
     # Ranks spend most of a short test starting up, so several tests share the cores well.

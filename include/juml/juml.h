@@ -13,6 +13,7 @@
 
 #include <juml/context.h>
 #include <juml/dataset.h>
+#include <juml/doctor.h>
 #include <juml/estimator.h>
 #include <juml/files.h>
 #include <juml/metrics.h>

@@ -81,8 +81,24 @@ static void take_shortcuts(void)
     setenv("HWLOC_COMPONENTS", "-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero,-pci,-linuxio", 0);
 }
 
+static juml_status choose_thread_level(int *level)
+{
+    static const char *const names[] = {"single", "funneled", "serialized", "multiple"};
+    const int levels[] = {MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED, MPI_THREAD_MULTIPLE};
+    const char *wish = getenv("JUML_THREAD_LEVEL");
+    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
+        *level = levels[i];
+        if (strcmp(wish ? wish : "serialized", names[i]) == 0)
+            return JUML_OK;
+    }
+    return juml_fail(JUML_ERROR_ARGUMENT,
+                     "JUML_THREAD_LEVEL is single, funneled, serialized or multiple, not '%s'", wish);
+}
+
 static juml_status start(void)
 {
+    int level = 0;
+    JUML_TRY(choose_thread_level(&level));
     char **before = NULL;
     if (launched_ranks() == 0 && !getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
         JUML_TRY(JUML_NEW(before, count_variables() + 1));
@@ -91,7 +107,7 @@ static juml_status start(void)
         take_shortcuts();
     }
     int provided = 0;
-    const int code = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    const int code = MPI_Init_thread(NULL, NULL, level, &provided);
     if (before)
         unset_new_variables(before);
     free((void *)before);

@@ -97,10 +97,14 @@ static juml_status divide(const juml_comm *host, juml_host_share *share)
     cpu_set_t offered = own; /* the launcher is the parent, and is bound to nothing but its allocation */
     if (juml_launch_host_ranks() > 0 && sched_getaffinity(getppid(), sizeof offered, &offered) == 0)
         CPU_OR(&offered, &offered, &own);
-    const double available = fmin(CPU_COUNT(&offered), ceil(group_limit("0::", "", "cpu.max")));
+    const double quota = ceil(group_limit("0::", "", "cpu.max"));
+    const double available = fmin(CPU_COUNT(&offered), quota);
     int used = 0;
-    for (int core = 0; core < CPU_SETSIZE; core++)
+    bool shares_cores = false;
+    for (int core = 0; core < CPU_SETSIZE; core++) {
         used += users[core] > 0;
+        shares_cores |= CPU_ISSET(core, &own) && users[core] > 1;
+    }
 
     /* Ranks outside this communicator need their part too, but only the launcher can say that they exist. */
     const int64_t neighbours = juml_max(host->size, juml_launch_host_ranks());
@@ -110,6 +114,10 @@ static juml_status divide(const juml_comm *host, juml_host_share *share)
     *share = (juml_host_share){
         .ranks = (int)neighbours,
         .threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : (int)juml_max(threads, 1),
+        .own_cores = CPU_COUNT(&own),
+        .used_cores = (int)fmin(used, quota),
+        .is_bound = CPU_COUNT(&own) < juml_max(used, CPU_COUNT(&offered)),
+        .shares_cores = shares_cores,
         .idle_cores = neighbours == host->size ? (int)fmax(available - used, 0) : 0,
         .memory = (int64_t)host_memory() / neighbours,
     };

@@ -10,7 +10,8 @@ typedef struct juml_host_share {
     int device_rank, device_ranks; /* among those of the host that want a device */
     int ranks;
     int threads;
-    int idle_cores;
+    int own_cores, used_cores, idle_cores; /* that this rank may run on, that any may, and that none may */
+    bool is_bound, shares_cores;
     int64_t memory;
 } juml_host_share;
 

@@ -36,6 +36,27 @@ def test_a_fit_has_the_digest_of_one_rank(juml, across, estimator):
     assert (report["ranks"], report["digest"]) == (5, juml(*fit).json["digest"])
 
 
+def test_the_doctor_tells_the_network_from_shared_memory(juml, across, tmp_path):
+    probes = across(
+        juml.binary, "doctor", "--json", cwd=tmp_path, env={"OMPI_MCA_btl_tcp_eager_limit": 30000}
+    ).json["probes"]
+    assert 30000 - 128 <= probes["eager_limit"]["between_hosts"] <= 30000
+    assert 4096 - 128 <= probes["eager_limit"]["within_host"] == probes["eager_limit"]["value"] <= 4096
+    assert (probes["oversubscription"]["hosts"], probes["oversubscription"]["ranks_per_host"]) == (3, 2)
+    # Over TCP, nothing moves unless both ends call MPI.
+    assert probes["async_progress"]["isend"] is False
+    assert probes["passive_rma"]["value"] is False
+    assert probes["parallel_io"]["value"] is True
+
+
+def test_the_doctor_finds_a_folder_that_the_hosts_do_not_share(juml, across, tmp_path):
+    in_own_folder = ["sh", "-c", 'mkdir -p "$(hostname)" && cd "$(hostname)" && exec "$@"', "sh"]
+    doctor = [juml.binary, "doctor", "--probe", "parallel_io", "--json"]
+    found = across(*in_own_folder, *doctor, cwd=tmp_path, ranks=3).json["probes"]["parallel_io"]
+    assert (found["value"], found["shared"]) == (False, False)
+    assert not list(tmp_path.glob("*/.juml*"))
+
+
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_c_tests_pass(juml, across, program):
     path = juml.binary.parents[1] / f"tests/test_{program}"
