@@ -7,7 +7,8 @@ set(JUML_TEST_TIMEOUT 120 CACHE STRING "The seconds after which a test that name
 
 # Lets any number of ranks share any number of cores on one host, also as root, and fail without delay.
 function(juml_one_host_environment result)
-    set(settings OMP_WAIT_POLICY=passive HWLOC_COMPONENTS=-opencl,-gl,-pci,-linuxio
+    # Loading hwloc's plug-ins, with X11 and ICU behind them, would be a fifth of each rank's start.
+    set(settings OMP_WAIT_POLICY=passive HWLOC_COMPONENTS=-opencl,-gl,-pci,-linuxio HWLOC_PLUGINS_PATH=/dev/null
         OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1)
     execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE version ERROR_QUIET)
     if(version MATCHES "\\((OpenRTE|Open MPI)\\) [1-4]\\.")

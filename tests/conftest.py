@@ -27,6 +27,7 @@ MPI_SETTINGS = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "HWLOC_COMPONENTS": "-opencl,-gl,-pci,-linuxio",
+    "HWLOC_PLUGINS_PATH": "/dev/null",
     # A non-zero exit would otherwise add the launcher's banner and two seconds.
     "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",

@@ -104,8 +104,8 @@ juml_status juml_probe_tag_bound(probe *self)
     return JUML_OK;
 }
 
-/* Just past what an int counts. Only the last byte of each block is set, so the sender touches few pages. */
-enum { BLOCK = 1 << 20, BLOCKS = (1 << 11) + 1 };
+/* Just past what an int counts. Only some blocks get a mark, so the sender touches few pages. */
+enum { BLOCK = 1 << 20, BLOCKS = (1 << 11) + 1, MARK_EVERY = 64 };
 
 static unsigned char mark(int64_t block)
 {
@@ -115,7 +115,7 @@ static unsigned char mark(int64_t block)
 static juml_status send_blocks(const probe *self, MPI_Datatype type, unsigned char *from, unsigned char *to,
                                double *intact)
 {
-    for (int64_t block = 1; from && block <= BLOCKS; block++)
+    for (int64_t block = 1; from && block <= BLOCKS; block += MARK_EVERY)
         from[block * BLOCK - 1] = mark(block);
     MPI_Status status;
     MPI_Count count = 0;
@@ -123,7 +123,7 @@ static juml_status send_blocks(const probe *self, MPI_Datatype type, unsigned ch
     if (to)
         JUML_TRY_MPI(MPI_Get_elements_x(&status, type, &count));
     *intact = count == (MPI_Count)BLOCKS * BLOCK;
-    for (int64_t block = 1; to && *intact && block <= BLOCKS; block++)
+    for (int64_t block = 1; to && *intact && block <= BLOCKS; block += MARK_EVERY)
         *intact = to[block * BLOCK - 1] == mark(block);
     return juml_probe_pass(self, self->comm->size - 1, 0, intact);
 }
