@@ -21,6 +21,9 @@ JOBS ?= $(shell nproc)
 
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build --parallel $(JOBS) --preset
+setup = test "$(SETUP)" = no || tools/setup.sh
+# A test spends part of its time asleep, so one more runs than there are cores.
+run_tests = ctest --parallel $$(($(JOBS) + 1)) $(CTEST_FLAGS) --preset
 
 .PHONY: all demo test test-long sanitize lint bench simulate reference install clean
 .NOTPARALLEL:
@@ -32,20 +35,19 @@ all: setup-build
 demo: all
 	$(compile) release --target demo
 
-test: setup-test
-	$(call configure,release)
-	$(compile) release
-	ctest --preset release --parallel $(JOBS) --output-junit ctest.xml $(CTEST_FLAGS)
+test: programs-release
+	$(run_tests) release --output-junit ctest.xml
 
-test-long: setup-test
-	$(call configure,release)
-	$(compile) release
-	ctest --preset long --parallel $(JOBS) --output-junit ctest_long.xml $(CTEST_FLAGS)
+test-long: programs-release
+	$(run_tests) long --output-junit ctest_long.xml
 
-sanitize: setup-test
-	$(call configure,sanitize)
-	$(compile) sanitize
-	ctest --preset sanitize --parallel $(JOBS) --output-junit ctest.xml $(CTEST_FLAGS)
+sanitize: programs-sanitize
+	$(run_tests) sanitize --output-junit ctest.xml
+
+# All that a preset's tests need. pip works while the compiler does.
+programs-%:
+	@$(setup) test --no-python
+	@{ $(setup) test; } & $(call configure,$*) && $(compile) $*; built=$$?; wait $$! && exit $$built
 
 lint: setup-lint
 	$(call configure,release)
@@ -69,4 +71,4 @@ clean:
 	rm -rf build build-sanitize build-simulate
 
 setup-%:
-	@test "$(SETUP)" = no || tools/setup.sh $*
+	@$(setup) $*

@@ -15,8 +15,13 @@ set(JUML_TEST_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "Where the tests keep
 list(APPEND JUML_TEST_ENVIRONMENT JUML_CACHE=${JUML_TEST_CACHE} POCL_CACHE_DIR=${JUML_TEST_CACHE}/pocl
      POCL_WORK_GROUP_SPECIALIZATION=0)
 
+# Each program takes in the whole library, which the usual linker needs four times as long for.
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=gold JUML_HAS_GOLD)
+
 function(add_test_program target source)
     add_executable(${target} ${source} ${sanitizer_support})
+    target_link_options(${target} PRIVATE $<$<BOOL:${JUML_HAS_GOLD}>:-fuse-ld=gold>)
     target_link_libraries(${target} PRIVATE juml_test_objects juml_static juml_internal HDF5::HDF5 ZLIB::ZLIB)
     target_include_directories(${target} SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR})
     target_compile_definitions(${target} PRIVATE JUML_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -44,10 +49,12 @@ foreach(source IN LISTS sources)
     # Ranks spend most of a short test starting up, so several tests share the cores well.
     list(TRANSFORM ranks PREPEND ${target}. OUTPUT_VARIABLE tests)
     # But ranks that meet thousands of times would spin while another test has the core that one of them needs.
+    # These take all the three places that two cores get.
+    set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
     if(target MATCHES "conformance|faults|blocks_sets")
-        set_tests_properties(${tests} PROPERTIES PROCESSORS 2)
-    else()
-        set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
+        set(crowded ${tests})
+        list(REMOVE_ITEM crowded ${target}.1)
+        set_property(TEST ${crowded} PROPERTY PROCESSORS 3)
     endif()
     if(target MATCHES "faults|many_rows")
         set_tests_properties(${tests} PROPERTIES LABELS long)
@@ -70,10 +77,14 @@ target_link_libraries(sender PRIVATE juml_internal)
 
 set(JUML_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python with the test packages")
 set(environment ${JUML_TEST_ENVIRONMENT} JUML=${PROJECT_BINARY_DIR}/bin/juml JUML_MPIEXEC=${MPIEXEC_EXECUTABLE})
+# Else a caller's setting could have every process compile the tests and the package again.
+list(APPEND environment PYTHONDONTWRITEBYTECODE=)
+
+# Its cost starts it first. It then runs while the first C test has the driver compile the kernels, on one core.
 function(add_pytest name)
     add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${JUML_PYTHON} -m pytest --numprocesses 2 --junit-xml ${PROJECT_BINARY_DIR}/${name}.xml ${ARGN})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 PROCESSORS 2)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 PROCESSORS 2 COST 1000)
 endfunction()
 add_pytest(pytest)
 add_pytest(pytest_long -m long --dist loadfile) # the packaging tests share their builds

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing for one job, from Debian's packages and into .venv and .laszip, and says so first.
-# Usage: tools/setup.sh build|test|lint|bench|arm
+# Usage: tools/setup.sh build|test|lint|bench|arm [--no-python]
 # shellcheck disable=SC2086  # the lists of packages are meant to be split
 set -eu
 cd "$(dirname "$0")/.."
@@ -85,7 +85,9 @@ install_python_packages() {
     cmp -s "$list" ".venv/requirements-$job.txt" && return 0
     echo "juml will install these Python packages in .venv: $(grep -v '^#' "$list" | paste -sd ' ' -)"
     [ -x .venv/bin/pip ] || python3 -m venv .venv
-    .venv/bin/pip install --quiet --disable-pip-version-check --requirement "$list"
+    .venv/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement "$list"
+    # pip would compile the packages' own tests too, which are more than half of them.
+    .venv/bin/python -m compileall -qq -x 'site-packages/(.*/tests|mypyc?)/' .venv/lib
     cp "$list" .venv/
 }
 
@@ -97,4 +99,4 @@ else
     echo "This is not Debian or Ubuntu, so juml relies on your own equivalents of:" $packages
 fi
 fetch_laszip
-[ ! -e "tools/requirements-$job.txt" ] || install_python_packages
+[ ! -e "tools/requirements-$job.txt" ] || [ "${2:-}" = --no-python ] || install_python_packages

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -56,12 +57,15 @@ def source(juml, work):
 
 @pytest.fixture(scope="module")
 def pip(juml, work):
-    """The builds share a compiler cache, so that only the first takes long."""
+    """The builds share a compiler cache. In CI it is that of the main build, whose flags they have."""
+    cache = (juml.binary.parents[1] / "CMakeCache.txt").read_text()
+    same = " -D".join(re.findall(r"^(?:CMAKE_C_COMPILER|JUML_WERROR):.*", cache, re.M))
     env = OUTSIDE | {
         "TMPDIR": work,
         "SKBUILD_BUILD_DIR": "build",
-        "CMAKE_ARGS": "-DJUML_CUDA=OFF -DCMAKE_C_COMPILER_LAUNCHER=ccache",
-        "CCACHE_DIR": work / "cache",
+        "CMAKE_ARGS": f"-DJUML_CUDA=OFF -DCMAKE_C_COMPILER_LAUNCHER=ccache -D{same}",
+        "PIP_COMPILE": "false",  # for the environments that pip builds in
+        "CCACHE_DIR": os.environ.get("CCACHE_DIR", work / "cache"),
         "CCACHE_BASEDIR": work,
     }
 
