@@ -164,8 +164,7 @@ static void print_finding(const char *name, json_t *entry)
     column = LINE_WIDTH;
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(entry, key, value)
-    {
+    json_object_foreach (entry, key, value) {
         char detail[LINE_WIDTH];
         if (is_detail(key, value))
             print_wrapped(detail,
@@ -185,8 +184,7 @@ static void summarise(json_t *report)
     const char *name = NULL;
     json_t *entry = NULL;
     json_int_t needed = 0;
-    json_object_foreach(json_object_get(report, "probes"), name, entry)
-    {
+    json_object_foreach (json_object_get(report, "probes"), name, entry) {
         print_finding(name, entry);
         if (json_integer_value(json_object_get(entry, "ranks_needed")) > needed)
             needed = json_integer_value(json_object_get(entry, "ranks_needed"));
