@@ -86,7 +86,8 @@ static juml_status check_format(json_t *profile)
     json_int_t version = 0;
     if (json_unpack(profile, "{ss sI}", "format", &format, "version", &version) != 0 ||
         strcmp(format, JUML_PROFILE_FORMAT) != 0 || version < 1)
-        return juml_fail(JUML_ERROR_FILE, "it was not written by juml tune");
+        return juml_fail(JUML_ERROR_FILE, "it lacks the \"format\": \"" JUML_PROFILE_FORMAT
+                                          "\" and the whole \"version\" that juml tune writes");
     if (version > JUML_PROFILE_VERSION)
         return juml_fail(JUML_ERROR_FILE, "it has format version %lld, and this juml reads up to %d",
                          (long long)version, JUML_PROFILE_VERSION);

@@ -99,7 +99,7 @@ def test_no_method_changes_a_model(juml):
     ("text", "says"),
     [
         ('{"format": "juml tuning profile",\n"version": 1,,', "line 2"),
-        ("[]", "not written by juml tune"),
+        ("[]", "that juml tune writes"),
         ({"version": 2}, "format version 2"),
         ({"rules": {"gather": []}}, "no collective 'gather'"),
         ({"rules": {"allreduce": [{"method": "mpi"}, {"method": "tree"}]}}, "rule 2 of allreduce"),

@@ -165,3 +165,25 @@ JUML_TEST(the_first_rule_that_matches_counts_also_in_a_part)
     assert_int_equal(juml_rules_choose(&alone.state->rules, JUML_ALLREDUCE, 20, false).method, 0);
     juml_comm_close(&alone);
 }
+
+JUML_TEST(ranks_are_seated_by_the_switches_that_slurm_or_the_user_names)
+{
+    juml_comm *comm = juml_context_comm(context);
+    const juml_seating *seating = NULL;
+    char address[64];
+    (void)snprintf(address, sizeof address, "top.leaf%d.node%d", comm->rank % 2 ? 9 : 10, comm->rank);
+    setenv("SLURM_TOPOLOGY_ADDR", address, 1);
+    juml_assert_ok(juml_comm_seating(comm, &seating));
+    assert_int_equal(seating->levels[0].groups, comm->size > 1 ? 2 : 1);
+    for (int place = 0, odd = comm->size / 2; place < comm->size; place++)
+        assert_int_equal(seating->order[place], place < odd ? 2 * place + 1 : 2 * (place - odd));
+
+    (void)snprintf(address, sizeof address, "hall%d.rack%d", comm->rank / 4, comm->rank / 2);
+    setenv("JUML_GROUP", address, 1);
+    juml_assert_ok(juml_comm_set_group(comm, NULL));
+    juml_assert_ok(juml_comm_seating(comm, &seating));
+    assert_int_equal(seating->count, 1 + (comm->size > 2) + (comm->size > 4));
+    assert_int_equal(juml_seating_group(seating, 0, comm->rank), comm->rank / 2);
+    unsetenv("SLURM_TOPOLOGY_ADDR");
+    unsetenv("JUML_GROUP");
+}

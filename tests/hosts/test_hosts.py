@@ -57,6 +57,17 @@ def test_the_doctor_finds_a_folder_that_the_hosts_do_not_share(juml, across, tmp
     assert not list(tmp_path.glob("*/.juml*"))
 
 
+def test_the_tuner_finds_the_hosts_and_a_fit_follows_its_profile(juml, across, tmp_path):
+    profile = tmp_path / "profile.json"
+    report = across(
+        juml.binary, "tune", "--time-limit", 1, "--largest", "16K", "--output", profile, "--json"
+    ).json
+    assert report["hosts"] == 3
+    assert report["links"]["network"]["hockney"]["per_byte"] > 0
+    fit = ["fit", "kmeans", "-k", 6, ROOT / "data/landsat-test.csv.gz", "--json"]
+    assert across(juml.binary, *fit, "--tuning", profile).json["digest"] == juml(*fit).json["digest"]
+
+
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_c_tests_pass(juml, across, program):
     path = juml.binary.parents[1] / f"tests/test_{program}"
