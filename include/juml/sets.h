@@ -9,6 +9,8 @@ typedef struct juml_sets juml_sets;
 
 /* COLLECTIVE. This rank holds `count` elements, each in a set of its own, in 8 bytes an element. */
 JUML_API juml_status juml_sets_create(juml_context *context, int64_t count, juml_sets **sets);
+
+/* COLLECTIVE, and before that of the context. */
 JUML_API void juml_sets_destroy(juml_sets *sets);
 
 /* The number of this rank's first element. */

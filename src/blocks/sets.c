@@ -4,8 +4,8 @@
  * counts from its own first element, which makes a parent on a lower rank negative. The top of an element is
  * its last ancestor on its own rank: either the root of its set, or tied to a lower rank.
  *
- * A pair goes to the holder of its greater element. If the two are tied to different elements of lower ranks,
- * those are a new pair. So pairs only move down the ranks, and their number never grows. */
+ * A pair is streamed to the holder of its greater element. If the two are tied to different elements of lower
+ * ranks, those are a new pair. So pairs only move down the ranks, and their number never grows. */
 #include <juml/sets.h>
 
 #include "base/forest.h"
@@ -14,6 +14,8 @@
 #include "blocks/sort/keyed.h"
 #include "comm/route.h"
 #include "context/context.h"
+
+#include <juml/stream.h>
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,8 +27,11 @@ struct juml_sets {
     int64_t *offsets;
     int64_t first, count;
     juml_parent *parents;
-    bool is_broken; /* pairs were lost on their way, and earlier unions with them */
+    juml_stream *stream; /* of pairs */
+    bool is_broken;      /* pairs were lost on their way, and earlier unions with them */
 };
+
+static juml_stream_handler take_pair;
 
 static int threads_for(const juml_sets *sets, int64_t work)
 {
@@ -48,7 +53,8 @@ static juml_status create(juml_context *context, int64_t count, juml_sets **made
 #pragma omp parallel for num_threads(threads_for(sets, count))
     for (int64_t element = 0; element < count; element++)
         juml_set_parent(sets->parents, element, element);
-    return JUML_OK;
+    const juml_stream_options options = {.size = sizeof options, .backlog = context->memory};
+    return juml_stream_create(&context->comm, 2 * sizeof(int64_t), take_pair, &options, &sets->stream);
 }
 
 juml_status juml_sets_create(juml_context *context, int64_t count, juml_sets **sets)
@@ -67,6 +73,7 @@ void juml_sets_destroy(juml_sets *sets)
 {
     if (!sets)
         return;
+    juml_stream_destroy(sets->stream);
     free(sets->offsets);
     free((void *)sets->parents);
     free(sets);
@@ -84,8 +91,8 @@ static juml_status require_whole(const juml_sets *sets)
                : JUML_OK;
 }
 
-/* All ranks' items may be bound for one rank. So they go in as many turns as keep each turn's total within
- * what the busiest rank has in hand anyway. */
+/* All ranks' questions may be bound for one rank. So they go in as many turns as keep each turn's total
+ * within what the busiest rank has in hand anyway. */
 static juml_status count_turns(const juml_sets *sets, int64_t items, int64_t *turns)
 {
     const juml_comm *comm = &sets->context->comm;
@@ -204,58 +211,32 @@ static juml_status unite_locally(juml_sets *sets, const int64_t *pairs, int64_t 
     return left->count > 0 ? drop_repeats(sets, left) : JUML_OK;
 }
 
-/* Takes pairs to the holders of their keys. The caller frees what arrives, also after a failure. */
-static juml_status pass_on(const juml_sets *sets, leftovers outgoing, int64_t **arrived, int64_t *count)
+typedef struct merger {
+    juml_sets *sets;
+    leftovers left;
+} merger;
+
+static juml_status send_to_holder(juml_stream *stream, const juml_sets *sets, int64_t greater, int64_t lesser)
 {
-    int64_t *keys = NULL;
-    JUML_TRY(JUML_NEW(keys, outgoing.count));
-    for (int64_t i = 0; i < outgoing.count; i++)
-        keys[i] = (int64_t)outgoing.pairs[i].key;
-    juml_route route;
-    juml_status status =
-        juml_route_to_holders(&sets->context->comm, sets->offsets, keys, outgoing.count, &route);
-    free(keys);
-    *count = route.received;
-    if (status == JUML_OK)
-        status = JUML_NEW(*arrived, 2 * *count);
-    if (status == JUML_OK)
-        status = juml_route_send(&route, outgoing.pairs, sizeof *outgoing.pairs, *arrived);
-    juml_route_free(&route);
-    return status;
+    return juml_stream_send(stream, juml_holder_of(sets->offsets, sets->context->comm.size, greater),
+                            (const int64_t[]){greater, lesser});
 }
 
-/* Passes pairs on until none is left on any rank, which takes at most as many rounds as there are ranks. */
-static juml_status settle(juml_sets *sets, leftovers outgoing)
+static juml_status take_pair(juml_stream *stream, void *user, const void *item)
 {
-    leftovers left = {0};
-    juml_status status = JUML_OK;
-    for (bool any_left = true; any_left && status == JUML_OK; outgoing = left) {
-        int64_t *arrived = NULL;
-        int64_t count = 0;
-        status = pass_on(sets, outgoing, &arrived, &count);
-        free(left.pairs);
-        left = (leftovers){0};
-        if (status == JUML_OK)
-            status = unite_locally(sets, arrived, count, &left);
-        free(arrived);
-        any_left = left.count > 0;
-        if (status == JUML_OK)
-            status = juml_comm_allreduce(&sets->context->comm, &any_left, 1, MPI_C_BOOL, MPI_LOR);
-    }
-    free(left.pairs);
-    return status;
+    const juml_sets *sets = ((const merger *)user)->sets;
+    const int64_t *arrived = item;
+    int64_t pair[2] = {arrived[0] - sets->first, arrived[1] - sets->first};
+    return unite_here(sets->parents, sets->count, pair)
+               ? JUML_OK
+               : send_to_holder(stream, sets, sets->first + pair[0], sets->first + pair[1]);
 }
 
-static juml_status unite(juml_sets *sets, const int64_t *pairs, int64_t count, leftovers *left)
+static juml_status send_leftovers(juml_stream *stream, void *user)
 {
-    JUML_TRY(unite_locally(sets, pairs, count, left));
-    int64_t turns = 0;
-    JUML_TRY(count_turns(sets, left->count, &turns));
-    for (int64_t turn = 0; turn < turns; turn++) {
-        const int64_t first = juml_cut(left->count, turns, turn);
-        JUML_TRY(
-            settle(sets, (leftovers){left->pairs + first, juml_cut(left->count, turns, turn + 1) - first}));
-    }
+    const merger *self = user;
+    for (const juml_keyed *pair = self->left.pairs; pair < self->left.pairs + self->left.count; pair++)
+        JUML_TRY(send_to_holder(stream, self->sets, (int64_t)pair->key, pair->index));
     return JUML_OK;
 }
 
@@ -283,9 +264,11 @@ juml_status juml_sets_unite(juml_sets *sets, const int64_t *pairs, int64_t count
     if (!sets)
         return juml_null_argument(__func__);
     JUML_TRY(juml_context_agree(sets->context, check_pairs(sets, pairs, count)));
-    leftovers left = {0};
-    const juml_status status = juml_context_agree(sets->context, unite(sets, pairs, count, &left));
-    free(left.pairs);
+    merger self = {.sets = sets};
+    juml_status status = unite_locally(sets, pairs, count, &self.left);
+    status = status == JUML_OK ? juml_stream_run(sets->stream, send_leftovers, &self)
+                               : juml_context_agree(sets->context, status);
+    free(self.left.pairs);
     sets->is_broken = status != JUML_OK;
     return status;
 }

@@ -45,7 +45,7 @@ juml_status juml_route_to_ranks(const juml_comm *comm, const int *ranks, int64_t
     return complete(route);
 }
 
-static int holder_of(const int64_t *offsets, int ranks, int64_t number)
+int juml_holder_of(const int64_t *offsets, int ranks, int64_t number)
 {
     int holder = 0;
     for (int left = ranks; left > 1; left -= left / 2)
@@ -61,7 +61,7 @@ juml_status juml_route_to_holders(const juml_comm *comm, const int64_t *offsets,
         if (numbers[i] < offsets[0] || numbers[i] >= offsets[comm->size])
             return juml_fail(JUML_ERROR_ARGUMENT, "there is no number %" PRId64 " among %" PRId64, numbers[i],
                              offsets[comm->size]);
-        route->places[i] = holder_of(offsets, comm->size, numbers[i]);
+        route->places[i] = juml_holder_of(offsets, comm->size, numbers[i]);
     }
     return complete(route);
 }

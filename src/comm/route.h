@@ -12,6 +12,9 @@ typedef struct juml_route {
     int64_t *places;                       /* of each item among those sent, which go in the order of ranks */
 } juml_route;
 
+/* Local. The rank that holds `number` in the partition `offsets`. */
+int juml_holder_of(const int64_t *offsets, int ranks, int64_t number);
+
 /* Item i goes to ranks[i]. The caller frees the route, also after a failure. */
 juml_status juml_route_to_ranks(const juml_comm *comm, const int *ranks, int64_t count, juml_route *route);
 
