@@ -40,6 +40,7 @@ if(JUML_SIMULATED) # static, so that each simulated rank has variables of its ow
 endif()
 
 add_subdirectory(backend/gpu)
+add_subdirectory(comm/onesided/openshmem)
 add_subdirectory(formats)
 list(APPEND objects $<TARGET_OBJECTS:juml_formats>)
 

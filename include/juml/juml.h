@@ -17,8 +17,10 @@
 #include <juml/estimator.h>
 #include <juml/files.h>
 #include <juml/metrics.h>
+#include <juml/onesided.h>
 #include <juml/search.h>
 #include <juml/status.h>
+#include <juml/stream.h>
 #include <juml/tune.h>
 #include <juml/types.h>
 

@@ -12,32 +12,13 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static gpu_module opencl = {.backend = JUML_BACKEND_OPENCL}, cuda = {.backend = JUML_BACKEND_CUDA};
-
-static juml_status find_module(const char *name, char *path, size_t size)
-{
-    char own[PATH_MAX];
-    juml_find_own_folder(own);
-    const char *chosen = secure_getenv("JUML_MODULE_PATH");
-    const bool is_chosen = chosen && *chosen;
-    const char *const folders[] = {"/juml", "/../" JUML_LIBRARY_FOLDER "/juml", "/../lib/juml"};
-    for (int i = 0; i < JUML_LENGTH(folders); i++) {
-        (void)snprintf(path, size, "%s%s/%s.so", is_chosen ? chosen : own, is_chosen ? "" : folders[i], name);
-        if (access(path, F_OK) == 0)
-            return JUML_OK;
-    }
-    if (is_chosen)
-        return juml_fail(JUML_ERROR_BACKEND, "there is no %s.so in JUML_MODULE_PATH, %s", name, chosen);
-    return juml_fail(JUML_ERROR_BACKEND,
-                     "juml was built without it, or JUML_MODULE_PATH must name the folder of %s.so", name);
-}
 
 static juml_status list_devices(gpu_module *module, const char *name)
 {
     char path[2 * PATH_MAX];
-    JUML_TRY(find_module(name, path, sizeof path));
+    JUML_TRY(juml_find_module(name, path, sizeof path));
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return juml_fail(JUML_ERROR_BACKEND, "its module does not load: %s", dlerror());

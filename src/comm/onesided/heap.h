@@ -1,0 +1,31 @@
+/* The inside of a heap. heap.c makes it and deals its blocks; rma.c has the contexts. */
+#ifndef JUML_COMM_ONESIDED_HEAP_H
+#define JUML_COMM_ONESIDED_HEAP_H
+
+#include "comm/exchange.h"
+#include "comm/onesided/transport.h"
+
+#include <pthread.h>
+
+typedef struct juml_queue {
+    pthread_mutex_t lock;
+    int users;
+} juml_queue;
+
+struct juml_heap {
+    juml_segment segment;
+    const juml_transport_table *transport;
+    juml_queue *pool;
+    juml_span *blocks; /* in the order of their places, which are the same on all ranks */
+    int64_t block_count, block_room;
+};
+
+/* Local. Completes what every queue holds. */
+juml_status juml_heap_quiet(juml_heap *heap);
+juml_status juml_heap_synchronise(juml_heap *heap);
+
+/* COLLECTIVE. Whether atomics on the `word` of `holder` complete while that rank makes no MPI call. Unless
+ * the memory is shared, it finds out by trying, which takes 50 ms. A busy machine may make it say no. */
+juml_status juml_rma_is_passive(juml_rma *rma, int64_t *word, int holder, bool *is_passive);
+
+#endif
