@@ -14,14 +14,13 @@ enum { GRAIN = 64, USUAL_QUEUES = 8, MOST_QUEUES = 1024 };
 
 /* --- Creating --- */
 
-/* OpenSHMEM cannot be unloaded, so the module stays. Its library looks for its parts among the global names.
- */
+/* OpenSHMEM cannot be unloaded, so the module stays. */
 static juml_status load_openshmem(const juml_transport_table **table)
 {
     char path[2 * PATH_MAX];
     if (juml_find_module("openshmem", path, sizeof path) != JUML_OK)
         return juml_fail(JUML_ERROR_MPI, "cannot use OpenSHMEM: %s", juml_last_error());
-    void *module = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     *table = module ? dlsym(module, NAME_OF(JUML_TRANSPORT_SYMBOL)) : NULL;
     return *table ? JUML_OK : juml_fail(JUML_ERROR_MPI, "cannot use OpenSHMEM: %s", dlerror());
 }

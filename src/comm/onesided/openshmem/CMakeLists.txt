@@ -11,6 +11,9 @@ endif()
 
 add_library(juml_openshmem MODULE openshmem.c)
 target_link_libraries(juml_openshmem PRIVATE juml_internal ${OPENSHMEM_LIBRARY})
+# The library takes all memory below `_end` for the program's symmetric variables. With the module's own `_end`, that
+# would be whatever each rank happens to have mapped, and ranks that differ crash as they start.
+target_link_options(juml_openshmem PRIVATE LINKER:--defsym=_end=1)
 set_target_properties(juml_openshmem PROPERTIES PREFIX "" OUTPUT_NAME openshmem
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/juml)
 install(TARGETS juml_openshmem LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/juml)

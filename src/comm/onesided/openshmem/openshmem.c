@@ -90,6 +90,20 @@ static juml_status transfer(juml_segment *segment, int queue, const juml_transfe
     return JUML_OK;
 }
 
+/* The library's own bitwise atomics lose updates (Open MPI 4.1.4 on UCX 1.13). */
+static long apply_to_bits(shmem_ctx_t context, long *word, const juml_word_update *what)
+{
+    for (long guess = 0;;) {
+        const long next = what->operation == JUML_ATOMIC_AND  ? guess & what->value
+                          : what->operation == JUML_ATOMIC_OR ? guess | what->value
+                                                              : guess ^ what->value;
+        const long found = shmem_ctx_long_atomic_compare_swap(context, word, guess, next, what->rank);
+        if (found == guess)
+            return found;
+        guess = found;
+    }
+}
+
 static long apply(shmem_ctx_t context, long *word, const juml_word_update *what)
 {
     _Static_assert(sizeof(long) == sizeof(int64_t), "the words are longs");
@@ -100,14 +114,10 @@ static long apply(shmem_ctx_t context, long *word, const juml_word_update *what)
         return shmem_ctx_long_atomic_swap(context, word, what->value, what->rank);
     case JUML_ATOMIC_ADD:
         return shmem_ctx_long_atomic_fetch_add(context, word, what->value, what->rank);
-    case JUML_ATOMIC_AND:
-        return shmem_ctx_long_atomic_fetch_and(context, word, what->value, what->rank);
-    case JUML_ATOMIC_OR:
-        return shmem_ctx_long_atomic_fetch_or(context, word, what->value, what->rank);
-    case JUML_ATOMIC_XOR:
-        return shmem_ctx_long_atomic_fetch_xor(context, word, what->value, what->rank);
-    default:
+    case JUML_ATOMIC_COMPARE_SWAP:
         return shmem_ctx_long_atomic_compare_swap(context, word, what->expected, what->value, what->rank);
+    default:
+        return apply_to_bits(context, word, what);
     }
 }
 
