@@ -75,6 +75,12 @@ static juml_status resume(run *self)
     return fit->model->algorithm->resume ? fit->model->algorithm->resume(fit) : JUML_OK;
 }
 
+bool juml_fit_is_due(const juml_fitting *fit)
+{
+    const run *self = (const run *)fit;
+    return self->checkpoints && MPI_Wtime() - self->saved_at >= self->checkpoints->interval;
+}
+
 /* One rank's clock or handler decides for all. The last step is saved too, since the caller has yet to write
  * what it wants of the model. */
 static juml_status end_step(run *self, bool *done)
@@ -82,9 +88,8 @@ static juml_status end_step(run *self, bool *done)
     juml_context *context = self->fit.context;
     const juml_checkpoints *checkpoints = self->checkpoints;
     enum { GOES_ON, STOPS, IS_DUE };
-    bool any[] = {[GOES_ON] = !*done,
-                  [STOPS] = context->is_asked_to_stop,
-                  [IS_DUE] = checkpoints && MPI_Wtime() - self->saved_at >= checkpoints->interval};
+    bool any[] = {
+        [GOES_ON] = !*done, [STOPS] = context->is_asked_to_stop, [IS_DUE] = juml_fit_is_due(&self->fit)};
     JUML_TRY(juml_comm_allreduce(&context->comm, any, 3, MPI_C_BOOL, MPI_LOR));
     *done = !any[GOES_ON];
     if (!checkpoints || !(*done || any[STOPS] || any[IS_DUE]))

@@ -31,6 +31,9 @@ typedef struct juml_checkpoint_format {
 
 bool juml_algorithm_resumes(const juml_algorithm *algorithm);
 
+/* Local. Whether a checkpoint would be saved if the step ended now. */
+bool juml_fit_is_due(const juml_fitting *fit);
+
 /* What a fit is given. All but the samples may be left out. */
 typedef struct juml_work {
     juml_dataset *samples, *classes, *targets;

@@ -1,5 +1,4 @@
-/* Runs a search as a fit of its own, whose model is the scores so far and whose step gives each team one
- * task. So it has the progress, the stops and the checkpoints of any fit. */
+/* A search's candidates, and its course: the scores, and then a fit of the best. */
 #include "selection/search.h"
 
 #include "base/hash.h"
@@ -7,9 +6,7 @@
 #include "base/memory.h"
 #include "data/fingerprint.h"
 #include "estimator/steps.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "selection/tasks.h"
 
 /* --- Candidates --- */
 
@@ -105,178 +102,6 @@ int juml_search_teams(const juml_search *search)
     return search->teams.count;
 }
 
-/* --- Tasks --- */
-
-typedef struct outcome {
-    int64_t status;
-    double score;
-    char failure[368];
-} outcome;
-
-static juml_status fit_and_measure(const juml_search *self, const juml_folded *data, int64_t task,
-                                   juml_settings *settings, juml_trial *trial, double *score)
-{
-    JUML_TRY(juml_search_settings(self, self->entrants[task / data->count].shown.values, settings));
-    JUML_TRY(juml_trial_fit(data, settings, task % data->count, trial));
-    JUML_TRY(juml_measure(trial->estimator, trial->test, data->labels, self->metric->name, score));
-    if (!isfinite(*score))
-        return juml_fail(JUML_ERROR_DATA, "its %s is not defined, as for a single cluster or row",
-                         self->metric->name);
-    return JUML_OK;
-}
-
-static outcome do_task(const juml_search *self, const juml_folded *data, int64_t task)
-{
-    juml_settings settings = {0};
-    juml_trial trial = {0};
-    outcome result = {0};
-    result.status = juml_context_agree(data->samples->context,
-                                       fit_and_measure(self, data, task, &settings, &trial, &result.score));
-    if (result.status != JUML_OK)
-        (void)snprintf(result.failure, sizeof result.failure, "%s", juml_last_error());
-    juml_trial_end(&trial);
-    juml_settings_clear(&settings);
-    return result;
-}
-
-static juml_status record(juml_search *self, const outcome *result)
-{
-    juml_entrant *entrant = &self->entrants[self->scored / self->data.count];
-    const int64_t fold = self->scored++ % self->data.count, folds = self->data.count;
-    entrant->scores[fold] = result->status == JUML_OK ? result->score : NAN;
-    if (result->status != JUML_OK && !entrant->failure)
-        JUML_TRY(juml_format(&entrant->failure, "%.*s", (int)sizeof result->failure, result->failure));
-    entrant->shown.failure = entrant->failure;
-    if (fold + 1 < folds)
-        return JUML_OK;
-    long double sum = 0, squares = 0;
-    for (int64_t i = 0; i < folds; i++)
-        sum += entrant->scores[i];
-    for (int64_t i = 0; i < folds; i++)
-        squares += (entrant->scores[i] - sum / folds) * (entrant->scores[i] - sum / folds);
-    entrant->shown.mean = (double)(sum / folds);
-    entrant->shown.deviation = (double)sqrtl(squares / folds);
-    return JUML_OK;
-}
-
-/* --- The steps. The one state is the outcomes of the tasks, end to end. --- */
-
-enum { OUTCOMES, OUTCOME_WORDS = sizeof(outcome) / sizeof(int64_t) };
-
-typedef struct progress {
-    juml_search *search;
-    juml_optimiser *optimiser;
-    void *user;
-    juml_fitting *fit;
-    juml_progress_handler *handler; /* the context's own */
-    void *handler_user;
-} progress;
-
-static int64_t count_waiting(const juml_search *search)
-{
-    return search->count * search->data.count - search->scored;
-}
-
-/* Records the outcomes that are new, and asks the optimiser whenever all candidates have theirs. After a
- * checkpoint it so proposes again what it did before. */
-static juml_status catch_up(juml_fitting *fit)
-{
-    const progress *self = fit->self;
-    juml_search *search = self->search;
-    const outcome *outcomes = juml_model_state(fit->model, OUTCOMES);
-    for (const int64_t known = juml_model_length(fit->model, OUTCOMES) / OUTCOME_WORDS;;) {
-        const int64_t before = search->count;
-        JUML_TRY(count_waiting(search) == 0 ? self->optimiser(search, self->user) : JUML_OK);
-        uint64_t hash = JUML_HASH_START;
-        for (int64_t i = before; i < search->count; i++)
-            hash = juml_names_hash(hash, &search->entrants[i].values);
-        JUML_TRY(juml_comm_require_same(&fit->context->comm, hash, "the candidates"));
-        if (count_waiting(search) == 0 || search->scored == known)
-            return JUML_OK;
-        while (count_waiting(search) > 0 && search->scored < known)
-            JUML_TRY(record(search, &outcomes[search->scored]));
-    }
-}
-
-/* With a checkpoint, a stop waits for the end of the step. Without, the fits inside it may hear of one. */
-static bool relay(void *user, const char *task, int64_t done, int64_t total)
-{
-    const progress *self = user;
-    (void)task, (void)done, (void)total;
-    return !self->handler || self->search->estimator->checkpoints.path ||
-           self->handler(self->handler_user, "search", self->fit->step, self->fit->max_steps);
-}
-
-static outcome do_task_quietly(progress *self, const juml_folded *data, int64_t task)
-{
-    juml_context *context = data->samples->context, *whole = self->fit->context;
-    self->handler = whole->on_progress;
-    self->handler_user = whole->progress_user;
-    juml_warning_handler *on_warning = whole->on_warning;
-    whole->on_warning = NULL;
-    juml_context_on_progress(context, relay, self);
-    const outcome result = do_task(self->search, data, task);
-    juml_context_on_progress(whole, self->handler, self->handler_user);
-    whole->on_warning = on_warning;
-    return result;
-}
-
-/* A task that a team lacks the memory for is done again by all, as it would have been without teams. */
-static juml_status run_round(progress *self, int64_t tasks, outcome *all, outcome *results)
-{
-    juml_search *search = self->search;
-    const juml_comm *comm = &self->fit->context->comm;
-    const int team = juml_team_of(&search->teams, comm->size, comm->rank);
-    JUML_TRY(juml_comm_agree(comm, JUML_OK));
-    const outcome mine =
-        team < tasks ? do_task_quietly(self, search->teams.count > 1 ? &search->teams.data : &search->data,
-                                       search->scored + team)
-                     : (outcome){0};
-    JUML_TRY(juml_comm_allgather(comm, &mine, sizeof mine, all));
-    for (int i = 0; i < tasks; i++) {
-        results[i] = all[juml_team_leader(&search->teams, comm->size, i)];
-        if (results[i].status == JUML_ERROR_MEMORY && search->teams.count > 1)
-            results[i] = do_task_quietly(self, &search->data, search->scored + i);
-        if (results[i].status == JUML_STOPPED)
-            return juml_fail(JUML_STOPPED, "%s", results[i].failure);
-        if (results[i].status > JUML_ERROR_DATA) /* the machine's fault, which must not choose the winner */
-            return juml_fail((juml_status)results[i].status, "for candidate %" PRId64 ", %s",
-                             (search->scored + i) / search->data.count + 1, results[i].failure);
-    }
-    return JUML_OK;
-}
-
-static juml_status step(juml_fitting *fit, bool *done)
-{
-    progress *self = fit->self;
-    juml_search *search = self->search;
-    if (!self->fit)
-        JUML_TRY(juml_teams_form(&search->data, count_waiting(search), &search->teams));
-    self->fit = fit;
-    fit->max_steps = fit->step + juml_divide_up(count_waiting(search), search->teams.count);
-    const int64_t tasks = juml_min(count_waiting(search), search->teams.count);
-    outcome *all = NULL;
-    JUML_TRY(juml_model_resize(fit->model, OUTCOMES, (search->scored + tasks) * OUTCOME_WORDS));
-    JUML_TRY(JUML_NEW(all, fit->context->comm.size));
-    const juml_status status =
-        run_round(self, tasks, all, (outcome *)juml_model_state(fit->model, OUTCOMES) + search->scored);
-    free(all);
-    JUML_TRY(status);
-    JUML_TRY(catch_up(fit));
-    *done = count_waiting(search) == 0;
-    return JUML_OK;
-}
-
-static const juml_algorithm searching = {
-    .version = JUML_EXTENSION_VERSION,
-    .name = "search",
-    .kind = JUML_TRANSFORMER,
-    .states = (const juml_state_entry[]){{"outcomes", JUML_INT64, {"any"}}, {0}},
-    .self_size = sizeof(progress),
-    .begin = catch_up,
-    .step = step,
-    .resume = catch_up};
-
 /* --- The whole --- */
 
 /* All that a checkpoint must have in common with the search, but for the samples and the optimiser's own
@@ -302,11 +127,11 @@ static juml_status score_all(juml_search *self, juml_optimiser *optimiser, void 
 {
     const juml_checkpoints *checkpoints =
         self->estimator->checkpoints.path ? &self->estimator->checkpoints : NULL;
-    JUML_TRY(juml_model_create(&searching, model));
+    JUML_TRY(juml_model_create(&juml_searching, model));
     (*model)->rows = self->rows = self->data.samples->used_rows;
     (*model)->features = juml_dataset_columns(self->data.samples);
     juml_work work = {.samples = self->data.samples,
-                      .user = &(progress){.search = self, .optimiser = optimiser, .user = user},
+                      .user = &(juml_scorer){.search = self, .optimiser = optimiser, .user = user},
                       .checkpoints = checkpoints,
                       .found.model = *model};
     if (checkpoints) {
@@ -376,6 +201,7 @@ juml_status juml_search_run(juml_search *search, juml_optimiser *optimiser, void
         status = score_all(search, optimiser, user, &model);
     status = juml_context_agree(context, status);
     juml_model_destroy(model);
+    juml_dealer_end(&search->dealer);
     juml_teams_end(&search->teams);
     juml_folded_close(&search->data);
     if (status == JUML_OK)

@@ -1,9 +1,9 @@
-/* The inside of a search. grid.c has its axes and the optimisers; search.c runs it. */
+/* The inside of a search. grid.c has its axes and the optimisers; search.c runs it, through tasks.c. */
 #ifndef JUML_SELECTION_SEARCH_H
 #define JUML_SELECTION_SEARCH_H
 
+#include "selection/dealer.h"
 #include "selection/score.h"
-#include "selection/teams.h"
 
 #include <juml/search.h>
 
@@ -36,6 +36,7 @@ struct juml_search {
     int64_t scored; /* tasks, which are each candidate's folds in turn */
     juml_folded data;
     juml_teams teams;
+    juml_dealer dealer;
 };
 
 /* The estimator's settings, but for a candidate's values. The caller clears them, also after a failure. */

@@ -159,3 +159,91 @@ JUML_TEST_F(scope, no_failed_allocation_hangs_a_search)
     }
     assert_true(failures > 10);
 }
+
+/* --- Drawing tasks from the counter --- */
+
+enum { ROUNDS = 6 };
+
+typedef struct watch {
+    int rank;
+    int64_t done, total; /* as last told */
+    int64_t stops_at;
+    juml_rma *rma; /* with which rank 0 is held up until the others are far ahead */
+    int64_t *is_released;
+} watch;
+
+static bool hear(void *user, const char *task, int64_t done, int64_t total)
+{
+    watch *self = user;
+    if (strcmp(task, "search") != 0)
+        return true;
+    assert_in_range(done, self->done, total);
+    self->done = done;
+    self->total = total;
+    int64_t is_released = 1;
+    if (self->rma && self->rank == 0)
+        juml_assert_ok(juml_rma_wait_while(self->rma, self->is_released, 0, 30, &is_released));
+    else if (self->rma && done >= ROUNDS / 2)
+        juml_assert_ok(juml_rma_atomic(self->rma, JUML_ATOMIC_SWAP, self->is_released, 1, 0, NULL));
+    assert_true(is_released);
+    return done < self->stops_at;
+}
+
+/* Gives the sum of the scores, each times its place. There are ROUNDS tasks for each rank. */
+static juml_status search_watched(scope *self, const char *checkpoint, watch *watcher, double *sum)
+{
+    juml_dataset *labels = cycle(self, 3, 1),
+                 *samples = typed(self, JUML_FLOAT32, blobs(self, 1, ROWS, COLUMNS), ROWS, COLUMNS),
+                 *folds = folds_of(self, samples, labels, (juml_fold_plan){.folds = ROUNDS});
+    juml_estimator *tree = ESTIMATOR("tree");
+    int64_t steps = 0;
+    bool is_done = false;
+    if (checkpoint)
+        juml_assert_ok(juml_estimator_set_checkpoint(tree, checkpoint, 1000, &steps, &is_done));
+    char depths[32];
+    (void)snprintf(depths, sizeof depths, "1..%d", juml_context_ranks(self->context));
+    juml_search *search = NULL;
+    juml_assert_ok(juml_search_create(tree, "accuracy", &search));
+    juml_assert_ok(juml_search_vary(search, "max_depth", depths));
+    juml_context_on_progress(self->context, watcher ? hear : NULL, watcher);
+    const juml_status status = juml_search_run(search, juml_grid_optimiser, NULL, samples, labels, folds);
+    juml_context_on_progress(self->context, NULL, NULL);
+    *sum = 0;
+    for (int i = 0; status == JUML_OK && juml_search_candidate(search, i / ROUNDS); i++)
+        *sum += (i + 1) * juml_search_candidate(search, i / ROUNDS)->scores[i % ROUNDS];
+    juml_search_destroy(search);
+    return status;
+}
+
+JUML_TEST_F(scope, teams_go_on_while_one_is_held_up)
+{
+    watch watcher = {context->comm.rank, .stops_at = INT64_MAX};
+    juml_heap *heap = NULL;
+    juml_assert_ok(juml_heap_create(&context->comm, 8, NULL, &heap));
+    juml_assert_ok(juml_heap_allocate(heap, 8, (void **)&watcher.is_released));
+    if (context->comm.size > 1)
+        juml_assert_ok(juml_rma_create(heap, &watcher.rma));
+    double drawn = 0, in_turn = 0;
+    juml_assert_ok(search_watched(self, NULL, &watcher, &drawn));
+    assert_true(watcher.done == ROUNDS && watcher.total == ROUNDS);
+    juml_rma_destroy(watcher.rma);
+    juml_heap_destroy(heap);
+    juml_assert_ok(juml_context_set_memory(context, 1 << 20));
+    context->held += (1 << 20) - 4000; /* so that there is one team */
+    juml_assert_ok(search_watched(self, NULL, NULL, &in_turn));
+    context->held -= (1 << 20) - 4000;
+    juml_assert_near(drawn, in_turn, 0);
+}
+
+JUML_TEST_F(scope, a_stop_between_two_draws_loses_no_task_and_does_none_twice)
+{
+    double whole = 0, resumed = 0;
+    juml_assert_ok(search_watched(self, NULL, NULL, &whole));
+    watch alone = {.stops_at = context->comm.rank == 0 ? 0 : INT64_MAX};
+    juml_assert_fails(search_watched(self, NULL, &alone, &resumed), JUML_STOPPED, "stopped on request");
+    const char *path = juml_test_path("search.h5");
+    juml_assert_fails(search_watched(self, path, &(watch){.stops_at = 2}, &resumed), JUML_STOPPED, "is saved in");
+    watch later = {.done = 2, .stops_at = INT64_MAX};
+    juml_assert_ok(search_watched(self, path, &later, &resumed));
+    juml_assert_near(resumed, whole, 0);
+}
