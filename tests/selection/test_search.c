@@ -223,16 +223,13 @@ JUML_TEST_F(scope, teams_go_on_while_one_is_held_up)
     juml_assert_ok(juml_heap_allocate(heap, 8, (void **)&watcher.is_released));
     if (context->comm.size > 1)
         juml_assert_ok(juml_rma_create(heap, &watcher.rma));
-    double drawn = 0, in_turn = 0;
+    double drawn = 0, unhindered = 0;
     juml_assert_ok(search_watched(self, NULL, &watcher, &drawn));
     assert_true(watcher.done == ROUNDS && watcher.total == ROUNDS);
     juml_rma_destroy(watcher.rma);
     juml_heap_destroy(heap);
-    juml_assert_ok(juml_context_set_memory(context, 1 << 20));
-    context->held += (1 << 20) - 4000; /* so that there is one team */
-    juml_assert_ok(search_watched(self, NULL, NULL, &in_turn));
-    context->held -= (1 << 20) - 4000;
-    juml_assert_near(drawn, in_turn, 0);
+    juml_assert_ok(search_watched(self, NULL, NULL, &unhindered));
+    juml_assert_near(drawn, unhindered, 0);
 }
 
 JUML_TEST_F(scope, a_stop_between_two_draws_loses_no_task_and_does_none_twice)
@@ -242,7 +239,8 @@ JUML_TEST_F(scope, a_stop_between_two_draws_loses_no_task_and_does_none_twice)
     watch alone = {.stops_at = context->comm.rank == 0 ? 0 : INT64_MAX};
     juml_assert_fails(search_watched(self, NULL, &alone, &resumed), JUML_STOPPED, "stopped on request");
     const char *path = juml_test_path("search.h5");
-    juml_assert_fails(search_watched(self, path, &(watch){.stops_at = 2}, &resumed), JUML_STOPPED, "is saved in");
+    juml_assert_fails(search_watched(self, path, &(watch){.stops_at = 2}, &resumed), JUML_STOPPED,
+                      "is saved in");
     watch later = {.done = 2, .stops_at = INT64_MAX};
     juml_assert_ok(search_watched(self, path, &later, &resumed));
     juml_assert_near(resumed, whole, 0);

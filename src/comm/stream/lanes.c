@@ -47,7 +47,7 @@ static juml_status find_neighbours(juml_lanes *self, juml_lattice lattice)
 /* By rank 0, which has the most neighbours, so that it is the same on all. */
 static int64_t usual_capacity(const juml_lanes *self, juml_lattice lattice)
 {
-    int64_t buffers = 1;
+    int64_t buffers = 1 + JUML_POSTED;
     for (int rank = 1; rank < lattice.ranks; rank++)
         buffers += juml_lattice_hop(lattice, 0, rank) == rank ? JUML_ORIGINS * BUFFERS_IN_LANE : 0;
     const int64_t bytes = juml_min(USUAL_MEMORY / buffers / ALIGNMENT * ALIGNMENT, USUAL_BUFFER);
@@ -72,8 +72,10 @@ juml_status juml_lanes_prepare(juml_lanes *lanes, const juml_comm *comm, size_t 
                          lanes->capacity);
     JUML_TRY(find_neighbours(lanes, lattice));
     const int64_t size = buffer_size(lanes);
-    JUML_TRY(JUML_NEW(lanes->memory, ((int64_t)lanes->count * BUFFERS_IN_LANE + 1) * size));
+    JUML_TRY(JUML_NEW(lanes->memory, ((int64_t)lanes->count * BUFFERS_IN_LANE + 1 + JUML_POSTED) * size));
     char *next = lanes->spare = lanes->memory;
+    for (int i = 0; i < JUML_POSTED; i++)
+        lanes->posted[i] = next += size;
     for (int i = 0; i < lanes->count; i++) {
         lanes->lanes[i].filling = next += size;
         lanes->lanes[i].flying = next += size;
@@ -108,9 +110,35 @@ static juml_status post(juml_lanes *self, const juml_lane *lane, int tag, int64_
                                     self->comm->mpi, request));
 }
 
+static juml_status listen_at(juml_lanes *self, int place)
+{
+    return juml_mpi_check(MPI_Irecv(self->posted[place], (int)buffer_size(self), MPI_BYTE, MPI_ANY_SOURCE,
+                                    MPI_ANY_TAG, self->comm->mpi, &self->receives[place]));
+}
+
+juml_status juml_lanes_listen(juml_lanes *lanes)
+{
+    lanes->sent = lanes->received = lanes->oldest = 0;
+    for (int i = 0; i < JUML_POSTED; i++)
+        JUML_TRY(listen_at(lanes, i));
+    return JUML_OK;
+}
+
+static juml_status take_oldest(juml_lanes *self, MPI_Status *envelope)
+{
+    const int place = self->oldest;
+    self->oldest = (place + 1) % JUML_POSTED;
+    JUML_TRY(juml_mpi_check(MPI_Wait(&self->receives[place], envelope)));
+    swap(&self->spare, &self->posted[place]);
+    return listen_at(self, place);
+}
+
 juml_status juml_lanes_settle(juml_lanes *lanes)
 {
-    lanes->sent = lanes->received = 0;
+    for (int i = 0; i < JUML_POSTED; i++) {
+        JUML_TRY(juml_mpi_check(MPI_Cancel(&lanes->receives[i])));
+        JUML_TRY(juml_mpi_check(MPI_Wait(&lanes->receives[i], MPI_STATUS_IGNORE)));
+    }
     for (int i = 0; i < lanes->count; i++) {
         JUML_TRY(juml_mpi_check(MPI_Wait(&lanes->lanes[i].buffer, MPI_STATUS_IGNORE)));
         JUML_TRY(juml_mpi_check(MPI_Wait(&lanes->lanes[i].receipt, MPI_STATUS_IGNORE)));
@@ -139,8 +167,7 @@ juml_status juml_lane_release(juml_lanes *lanes, juml_lane *lane)
 juml_status juml_lanes_receive(juml_lanes *lanes, int *tag)
 {
     MPI_Status envelope;
-    JUML_TRY(juml_mpi_check(MPI_Recv(lanes->spare, (int)buffer_size(lanes), MPI_BYTE, MPI_ANY_SOURCE,
-                                     MPI_ANY_TAG, lanes->comm->mpi, &envelope)));
+    JUML_TRY(take_oldest(lanes, &envelope));
     *tag = envelope.MPI_TAG;
     if (*tag < JUML_WAVE_TAGS)
         return JUML_OK;

@@ -2,7 +2,7 @@
  *
  * A lane has one buffer that fills, one under way and one that has arrived. The next leaves only once the
  * neighbour has emptied the last and sent a receipt. So every message has a place waiting for it, and a rank
- * can wait for all of them in one blocking receive. All of this is local. */
+ * can block on receives from any source instead of polling. All of this is local. */
 #ifndef JUML_COMM_STREAM_LANES_H
 #define JUML_COMM_STREAM_LANES_H
 
@@ -25,6 +25,8 @@ typedef struct juml_lane {
     MPI_Request buffer, receipt;
 } juml_lane;
 
+enum { JUML_POSTED = 8 };
+
 typedef struct juml_lanes {
     const juml_comm *comm;
     size_t item_size, stride; /* a record is an item and then, if it may be passed on, its rank */
@@ -33,6 +35,9 @@ typedef struct juml_lanes {
     juml_lane *lanes;
     int count;
     char *memory, *spare;
+    char *posted[JUML_POSTED]; /* a ring of open receives, which messages fill in its order */
+    MPI_Request receives[JUML_POSTED];
+    int oldest;
     int64_t sent, received; /* buffers and receipts */
 } juml_lanes;
 
@@ -50,7 +55,8 @@ juml_status juml_lane_release(juml_lanes *lanes, juml_lane *lane);
 /* Waits for any message. One whose tag is below JUML_WAVE_TAGS is left in `spare`. */
 juml_status juml_lanes_receive(juml_lanes *lanes, int *tag);
 
-/* Ends a run, all of whose messages have been received. */
+/* The two ends of a run. By the second, all of its messages have been received. */
+juml_status juml_lanes_listen(juml_lanes *lanes);
 juml_status juml_lanes_settle(juml_lanes *lanes);
 
 /* The size of an item with its rank behind it, and padding that keeps the next aligned. */

@@ -266,6 +266,7 @@ juml_status juml_stream_run(juml_stream *stream, juml_stream_producer *producer,
     stream->is_culprit = stream->is_draining = false;
     stream->backlog.allowance = usual_allowance(stream);
     juml_waves_begin(&stream->waves, &stream->comm);
+    JUML_TRY(juml_lanes_listen(&stream->lanes));
     stream->stage = PRODUCING;
     note(stream, producer ? producer(stream, user) : JUML_OK);
     return finish(stream);
