@@ -9,6 +9,7 @@
 #include <juml/sets.h>
 
 #include "base/forest.h"
+#include "base/hash.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "blocks/sort/keyed.h"
@@ -20,7 +21,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { BLOCK = 2048, LEAST_TRAFFIC = 1 << 20 };
+enum { BLOCK = 2048, LEAST_TRAFFIC = 1 << 20, REMEMBERED = 1 << 12 };
 
 struct juml_sets {
     juml_context *context;
@@ -214,6 +215,7 @@ static juml_status unite_locally(juml_sets *sets, const int64_t *pairs, int64_t 
 typedef struct merger {
     juml_sets *sets;
     leftovers left;
+    int64_t (*passed)[2]; /* some pairs that this rank has passed on, by their hash */
 } merger;
 
 static juml_status send_to_holder(juml_stream *stream, const juml_sets *sets, int64_t greater, int64_t lesser)
@@ -222,14 +224,20 @@ static juml_status send_to_holder(juml_stream *stream, const juml_sets *sets, in
                             (const int64_t[]){greater, lesser});
 }
 
+/* Many pairs become the same few as they meet large sets, and need not all go on. */
 static juml_status take_pair(juml_stream *stream, void *user, const void *item)
 {
-    const juml_sets *sets = ((const merger *)user)->sets;
+    const merger *self = user;
+    const juml_sets *sets = self->sets;
     const int64_t *arrived = item;
     int64_t pair[2] = {arrived[0] - sets->first, arrived[1] - sets->first};
-    return unite_here(sets->parents, sets->count, pair)
-               ? JUML_OK
-               : send_to_holder(stream, sets, sets->first + pair[0], sets->first + pair[1]);
+    if (unite_here(sets->parents, sets->count, pair))
+        return JUML_OK;
+    int64_t *known = self->passed[((uint64_t)pair[0] * JUML_HASH_PRIME + (uint64_t)pair[1]) % REMEMBERED];
+    if (memcmp(known, pair, sizeof pair) == 0)
+        return JUML_OK;
+    memcpy(known, pair, sizeof pair);
+    return send_to_holder(stream, sets, sets->first + pair[0], sets->first + pair[1]);
 }
 
 static juml_status send_leftovers(juml_stream *stream, void *user)
@@ -265,10 +273,12 @@ juml_status juml_sets_unite(juml_sets *sets, const int64_t *pairs, int64_t count
         return juml_null_argument(__func__);
     JUML_TRY(juml_context_agree(sets->context, check_pairs(sets, pairs, count)));
     merger self = {.sets = sets};
-    juml_status status = unite_locally(sets, pairs, count, &self.left);
+    juml_status status = JUML_NEW(self.passed, REMEMBERED);
+    status = status == JUML_OK ? unite_locally(sets, pairs, count, &self.left) : status;
     status = status == JUML_OK ? juml_stream_run(sets->stream, send_leftovers, &self)
                                : juml_context_agree(sets->context, status);
     free(self.left.pairs);
+    free((void *)self.passed);
     sets->is_broken = status != JUML_OK;
     return status;
 }

@@ -72,7 +72,9 @@ juml_status juml_lanes_prepare(juml_lanes *lanes, const juml_comm *comm, size_t 
                          lanes->capacity);
     JUML_TRY(find_neighbours(lanes, lattice));
     const int64_t size = buffer_size(lanes);
-    JUML_TRY(JUML_NEW(lanes->memory, ((int64_t)lanes->count * BUFFERS_IN_LANE + 1 + JUML_POSTED) * size));
+    int64_t room = 0; /* not zeroed, so that a buffer costs nothing until it is used */
+    JUML_TRY(juml_reserve(&lanes->memory, &room, (int64_t)lanes->count * BUFFERS_IN_LANE + 1 + JUML_POSTED,
+                          (size_t)size));
     char *next = lanes->spare = lanes->memory;
     for (int i = 0; i < JUML_POSTED; i++)
         lanes->posted[i] = next += size;
