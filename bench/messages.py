@@ -44,7 +44,9 @@ def dbscan(library: Path, data: Path, ranks: int) -> tuple[float, str]:
 
 def compare_dbscan(before: Path, folder: Path, ranks: int) -> None:
     DBSCAN_3D.write(folder / "points.h5", 1)
-    turns = [[dbscan(library, folder / "points.h5", ranks) for library in (before, LIBRARY)] for _ in range(7)]
+    turns = [
+        [dbscan(library, folder / "points.h5", ranks) for library in (before, LIBRARY)] for _ in range(7)
+    ]
     if len({digest for turn in turns for _, digest in turn}) > 1:
         raise SystemExit("the two builds give different models")
     old, new = (min(seconds for seconds, _ in runs) for runs in zip(*turns, strict=True))

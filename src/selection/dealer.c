@@ -46,10 +46,11 @@ static juml_status open_counter(juml_dealer *self, const juml_comm *whole, const
 juml_status juml_dealer_begin(juml_dealer *dealer, const juml_comm *whole, const juml_teams *teams,
                               int64_t tasks)
 {
-    if (!dealer->was_tried) {
+    if (dealer->workers == 0)
         dealer->workers = teams->count;
-        dealer->was_tried = teams->count == 1 || tasks > teams->count;
-        JUML_TRY(dealer->was_tried && teams->count > 1 ? open_counter(dealer, whole, teams) : JUML_OK);
+    if (!dealer->was_tried && teams->count > 1 && tasks > teams->count) {
+        dealer->was_tried = true;
+        JUML_TRY(open_counter(dealer, whole, teams));
     }
     if (dealer->heap && whole->rank == dealer->holder)
         JUML_TRY(juml_rma_atomic(dealer->rma, JUML_ATOMIC_SWAP, dealer->counter, dealer->workers,

@@ -1,5 +1,8 @@
 """One-sided contexts, and the searches that use them, under settings that a process can only start with."""
 
+from pathlib import Path
+
+import h5py
 import pytest
 
 pytestmark = pytest.mark.long
@@ -7,6 +10,10 @@ pytestmark = pytest.mark.long
 OPENSHMEM = {"JUML_TEST_OPENSHMEM": 1, "UCX_TLS": "self,sm"}
 WITHOUT_WINDOWS = {"OMPI_MCA_osc": "^sm,rdma,pt2pt,ucx"}
 WITHOUT_PROGRESS = {"OMPI_MCA_osc": "pt2pt"}  # an operation waits until its target calls MPI
+
+IRIS = Path(__file__).resolve().parents[2] / "data/iris.csv"
+SEARCH = "search", "tree", IRIS, "--labels", "species", "--grid", "max_depth=1..6", "--json"
+BYTES_IN_OUTCOME = 384
 
 SETTINGS = {
     "multiple": {"JUML_TEST_THREAD_LEVEL": "multiple"},
@@ -44,11 +51,18 @@ def test_a_heap_without_windows_names_the_cause(juml, run_tests):
     assert "no window could be made" in result.stdout + result.stderr
 
 
+def test_one_of_many_teams_serves_a_counter_that_needs_it(juml, tmp_path):
+    need_open_mpi_4(juml)
+    saving = "--checkpoint", tmp_path / "search.ckpt", "--time-limit", 0
+    assert juml(*SEARCH, *saving, ranks=8, env=WITHOUT_PROGRESS, check=False).returncode == 3
+    with h5py.File(tmp_path / "search.ckpt") as checkpoint:
+        assert checkpoint["states/outcomes"].nbytes == 7 * BYTES_IN_OUTCOME
+
+
 def test_a_search_has_the_same_table_however_its_tasks_are_dealt(juml):
     need_open_mpi_4(juml)
-    search = "search", "tree", "data/iris.csv", "--labels", "species", "--grid", "max_depth=1..6", "--json"
-    alone = juml(*search).json
+    alone = juml(*SEARCH).json
     for ranks, settings in (3, WITHOUT_WINDOWS), (3, WITHOUT_PROGRESS), (8, WITHOUT_PROGRESS):
-        result = juml(*search, ranks=ranks, env=settings)
+        result = juml(*SEARCH, ranks=ranks, env=settings)
         assert (result.stderr, result.json["teams"]) == ("", ranks)
         assert (result.json["results"], result.json["digest"]) == (alone["results"], alone["digest"])

@@ -11,7 +11,7 @@ LAUNCHER = ROOT / "tools/hosts.sh"
 UNABLE = 77
 
 # The C tests that run here too, as build/tests/test_NAME.
-PROGRAMS = ["comm_exchange", "comm_methods"]
+PROGRAMS = ["comm_exchange", "comm_methods", "comm_onesided"]
 
 
 @pytest.fixture(scope="module")

@@ -48,6 +48,7 @@ static juml_status create(const juml_comm *comm, int64_t bytes, const juml_heap_
     const int queues = options->queues ? options->queues : USUAL_QUEUES;
     self->segment = (juml_segment){
         .comm = comm, .bytes = juml_round_up(bytes, GRAIN), .queues = queues, .fail = juml_fail};
+    self->main_thread = pthread_self();
     JUML_TRY(JUML_NEW(self->pool, queues));
     for (int i = 0; i < queues; i++)
         pthread_mutex_init(&self->pool[i].lock, NULL);

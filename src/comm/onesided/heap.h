@@ -15,6 +15,7 @@ typedef struct juml_queue {
 struct juml_heap {
     juml_segment segment;
     const juml_transport_table *transport;
+    pthread_t main_thread; /* the one that made it, which below MPI_THREAD_SERIALIZED no other may */
     juml_queue *pool;
     juml_span *blocks; /* in the order of their places, which are the same on all ranks */
     int64_t block_count, block_room;
@@ -24,8 +25,8 @@ struct juml_heap {
 juml_status juml_heap_quiet(juml_heap *heap);
 juml_status juml_heap_synchronise(juml_heap *heap);
 
-/* COLLECTIVE. Whether atomics on the `word` of `holder` complete while that rank makes no MPI call. Unless
- * the memory is shared, it finds out by trying, which takes 50 ms. A busy machine may make it say no. */
+/* COLLECTIVE. Whether atomics at `holder` complete while that rank makes no MPI call. Unless the memory is
+ * shared, it tries them on `word`, which holds zero, for up to 60 ms. A busy machine may make it say no. */
 juml_status juml_rma_is_passive(juml_rma *rma, int64_t *word, int holder, bool *is_passive);
 
 #endif

@@ -30,10 +30,8 @@ static juml_status enter(const juml_rma *self)
 {
     if (!self)
         return juml_fail(JUML_ERROR_ARGUMENT, "the one-sided context is NULL");
-    int is_allowed = self->heap->segment.thread_level >= MPI_THREAD_SERIALIZED;
-    if (!is_allowed)
-        MPI_Is_thread_main(&is_allowed);
-    if (!is_allowed)
+    if (self->heap->segment.thread_level < MPI_THREAD_SERIALIZED &&
+        !pthread_equal(pthread_self(), self->heap->main_thread))
         return juml_fail(JUML_ERROR_ARGUMENT,
                          "only the main thread may communicate; for others, start MPI with "
                          "MPI_THREAD_SERIALIZED or MPI_THREAD_MULTIPLE");
@@ -235,29 +233,49 @@ juml_status juml_rma_wait_while(juml_rma *rma, int64_t *word, int64_t value, dou
 
 /* --- Progress --- */
 
-static void sleep_for(double seconds)
+enum { NAPS_BEFORE_ASKING = 10, MOST_NAPS = 60 };
+
+static void nap(int milliseconds)
 {
-    nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = milliseconds * 1000000L}, NULL);
 }
 
-/* A few ranks, near and far, ask while the holder sleeps. A whole job would queue up. */
+/* A few ranks, near and far, since a whole job would queue up. */
+static bool asks(const juml_comm *comm, int rank, int holder)
+{
+    const int distance = abs(rank - holder);
+    return distance > 0 &&
+           (distance == 1 || distance == comm->size / 2 || rank == 0 || rank == comm->size - 1);
+}
+
+/* It makes no MPI call, and counts only what it sees arrive. */
+static bool watch_arrivals(const juml_comm *comm, const volatile int64_t *word)
+{
+    if (*word != 0)
+        return false;
+    int64_t awaited = 0;
+    for (int rank = 0; rank < comm->size; rank++)
+        awaited += asks(comm, rank, comm->rank);
+    for (int naps = 0; naps < MOST_NAPS && *word < awaited; naps++)
+        nap(1);
+    return *word == awaited;
+}
+
 juml_status juml_rma_is_passive(juml_rma *rma, int64_t *word, int holder, bool *is_passive)
 {
-    const double absence = 0.05;
     const juml_comm *comm = rma->heap->segment.comm;
     *is_passive = true;
     if (rma->heap->segment.is_shared)
         return JUML_OK;
-    const int distance = abs(comm->rank - holder);
-    const bool asks =
-        distance == 1 || distance == comm->size / 2 || comm->rank == 0 || comm->rank == comm->size - 1;
-    JUML_TRY(asks ? juml_rma_atomic(rma, JUML_ATOMIC_FETCH, word, 0, holder, NULL) : JUML_OK); /* connects */
+    const bool is_asking = asks(comm, comm->rank, holder);
+    JUML_TRY(is_asking ? juml_rma_atomic(rma, JUML_ATOMIC_FETCH, word, 0, holder, NULL)
+                       : JUML_OK); /* connects */
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
-    const double start = read_clock();
-    sleep_for(distance == 0 ? absence : absence / 5);
-    if (asks && distance > 0) {
-        JUML_TRY(juml_rma_atomic(rma, JUML_ATOMIC_FETCH, word, 0, holder, NULL));
-        *is_passive = read_clock() - start < absence * 3 / 5;
+    if (comm->rank == holder)
+        *is_passive = watch_arrivals(comm, word);
+    if (is_asking) {
+        nap(NAPS_BEFORE_ASKING);
+        JUML_TRY(juml_rma_atomic(rma, JUML_ATOMIC_ADD, word, 1, holder, NULL));
     }
     return juml_comm_allreduce(comm, is_passive, 1, MPI_C_BOOL, MPI_LAND);
 }
