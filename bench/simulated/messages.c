@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 3, WINDOW = 64 };
+enum { ROUNDS = 3, WINDOW = 8 };
 
 typedef struct item {
     int64_t value, hops;

@@ -21,7 +21,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { BLOCK = 2048, LEAST_TRAFFIC = 1 << 20, REMEMBERED = 1 << 12 };
+enum { BLOCK = 2048, LEAST_TRAFFIC = 1 << 20, LEAST_BACKLOG = 1 << 24, REMEMBERED = 1 << 12 };
 
 struct juml_sets {
     juml_context *context;
@@ -54,7 +54,8 @@ static juml_status create(juml_context *context, int64_t count, juml_sets **made
 #pragma omp parallel for num_threads(threads_for(sets, count))
     for (int64_t element = 0; element < count; element++)
         juml_set_parent(sets->parents, element, element);
-    const juml_stream_options options = {.size = sizeof options, .backlog = context->memory};
+    const juml_stream_options options = {.size = sizeof options,
+                                         .backlog = juml_max(context->memory, LEAST_BACKLOG)};
     return juml_stream_create(&context->comm, 2 * sizeof(int64_t), take_pair, &options, &sets->stream);
 }
 

@@ -193,6 +193,12 @@ static int down_the_ranks(const relay *self, int depth, uint64_t name)
     return (int)juml_max(self->comm->size - 1 - depth, 0);
 }
 
+static int to_and_fro(const relay *self, int depth, uint64_t name)
+{
+    (void)name;
+    return depth == 0 ? 0 : (1 + depth % 2) % self->comm->size;
+}
+
 static juml_status branch(juml_stream *stream, relay *self, token parent, int count)
 {
     for (int i = 0; i < count; i++) {
@@ -271,13 +277,14 @@ JUML_TEST(senders_are_held_back_and_not_stored_up)
     }
 }
 
+/* Rank 0 never has a reason of its own to stop feeding the two that jam. */
 JUML_TEST(items_that_circle_need_no_more_room_for_being_many)
 {
     const juml_comm *comm = &context->comm;
-    const juml_stream_options options = {.buffer_items = 4, .backlog = 24 * 40 * (int64_t)comm->size};
+    const juml_stream_options options = {.buffer_items = 8, .backlog = (int64_t)24 * 160};
     juml_stream *stream = open_stream(comm, sizeof(token), pass_token, options);
-    const int roots = comm->rank == 0 ? 200 * comm->size : 0;
-    check_relay(stream, (relay){comm, .roots = roots, .depth = 12, .branches = 1, .choose = next_rank});
+    const int roots = comm->rank == 0 ? 1000 : 0;
+    check_relay(stream, (relay){comm, .roots = roots, .depth = 12, .branches = 1, .choose = to_and_fro});
     juml_stream_destroy(stream);
 }
 
