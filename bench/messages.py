@@ -64,7 +64,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         run = simulated if options.simulated else native(Path(folder))
         print(f"Milliseconds for {items} items on each rank\n\n| ranks | empty | {' | '.join(JOBS)} |")
-        for ranks in options.ranks or ((64, 256) if options.simulated else (2,)):
+        for ranks in options.ranks or ((64,) if options.simulated else (2,)):
             outputs = [run(ranks, "stream", 0), *(run(ranks, job, items) for job in JOBS)]
             cells = " | ".join(f"{json.loads(output)['seconds'] * 1e3:.3g}" for output in outputs)
             print(f"| {ranks} | {cells} |", flush=True)

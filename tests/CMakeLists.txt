@@ -53,7 +53,7 @@ foreach(source IN LISTS sources)
     # But ranks that meet thousands of times would spin while another test has the core that one of them needs.
     # These take all the three places that two cores get.
     set_tests_properties(${tests} PROPERTIES PROCESSORS 1)
-    if(target MATCHES "conformance|faults|blocks_sets")
+    if(target MATCHES "conformance|faults|blocks_sets|comm_stream")
         set(crowded ${tests})
         list(REMOVE_ITEM crowded ${target}.1)
         set_property(TEST ${crowded} PROPERTY PROCESSORS 3)
