@@ -19,6 +19,7 @@ PLATFORM = simgrid.fat_tree(leaves=16, hosts_per_leaf=16)
 LAUNCHER = os.environ.get("JUML_MPIEXEC", "mpiexec")
 LIBRARY = ROOT / "build/lib"
 JOBS = ("stream", "single", "stream-to-one", "stream-relayed", "merge")
+MOST_SINGLES_SIMULATED = 100  # more would take the simulator many minutes
 
 Runner = Callable[[int, str, int], str]
 
@@ -63,9 +64,11 @@ def main() -> None:
     items = options.items or (1000 if options.simulated else 1_000_000)
     with tempfile.TemporaryDirectory() as folder:
         run = simulated if options.simulated else native(Path(folder))
-        print(f"Milliseconds for {items} items on each rank\n\n| ranks | empty | {' | '.join(JOBS)} |")
+        affords_single = not options.simulated or items <= MOST_SINGLES_SIMULATED
+        jobs = [job for job in JOBS if job != "single" or affords_single]
+        print(f"Milliseconds for {items} items on each rank\n\n| ranks | empty | {' | '.join(jobs)} |")
         for ranks in options.ranks or ((64,) if options.simulated else (2,)):
-            outputs = [run(ranks, "stream", 0), *(run(ranks, job, items) for job in JOBS)]
+            outputs = [run(ranks, "stream", 0), *(run(ranks, job, items) for job in jobs)]
             cells = " | ".join(f"{json.loads(output)['seconds'] * 1e3:.3g}" for output in outputs)
             print(f"| {ranks} | {cells} |", flush=True)
             if options.before:

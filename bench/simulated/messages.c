@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 3, WINDOW = 8 };
+enum { ROUNDS = 3, WINDOW = 8, SLOTS = 2 * WINDOW };
 
 typedef struct item {
     int64_t value, hops;
@@ -59,15 +59,14 @@ static juml_status by_messages(job *self)
         counts[self->targets[i]]++;
     MPI_Reduce_scatter_block(counts, &awaited, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     free(counts);
-    item slots[2 * WINDOW];
-    MPI_Request requests[2 * WINDOW];
+    item slots[SLOTS];
+    MPI_Request requests[SLOTS];
     int64_t sent = 0;
-    for (int turn = 0, slot = 0;; turn++) {
-        if (turn < 2 * WINDOW)
-            requests[slot = turn] = MPI_REQUEST_NULL;
-        else if (MPI_Waitany(2 * WINDOW, requests, &slot, MPI_STATUS_IGNORE) || slot == MPI_UNDEFINED)
-            return JUML_OK;
-        else if (slot < WINDOW)
+    for (int64_t turn = 0, turns = SLOTS + self->items + awaited; turn < turns; turn++) {
+        int slot = (int)turn;
+        if (turn < SLOTS)
+            requests[slot] = MPI_REQUEST_NULL;
+        else if (MPI_Waitany(SLOTS, requests, &slot, MPI_STATUS_IGNORE) == MPI_SUCCESS && slot < WINDOW)
             self->balance -= slots[slot].value;
         if (slot < WINDOW && awaited-- > 0)
             MPI_Irecv(&slots[slot], sizeof(item), MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD,
@@ -78,6 +77,7 @@ static juml_status by_messages(job *self)
                       &requests[slot]);
         }
     }
+    return JUML_OK;
 }
 
 /* DBSCAN's merge on its own: each element is joined to one of its target. */
