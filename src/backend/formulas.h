@@ -176,14 +176,20 @@ JUML_FORMULA void juml_judge_row(const juml_judging *job, JUML_SEEN char *arena,
     ((JUML_SEEN double *)arena)[job->tallies + row] += truth[0] * loss;
 }
 
-/* descend(): one step of an optimiser on a layer. Its first row holds the biases, which do not decay. The
- * first moments lie `apart` after the weights, and Adam's second ones as far after those. */
+/* descend(): one step of an optimiser on a layer. Its first row holds the biases, which do not decay, unless
+ * it is a part of the layer that lacks them. The first moments lie `apart` after the weights, and Adam's
+ * second ones as far after those. */
 typedef struct juml_update {
     int64_t rows, columns, stride;
     int64_t weights, apart, gradient;
     double rate, decay, momentum, second_momentum, epsilon;
-    int32_t wide, is_adam, looks_ahead, unused;
+    int32_t wide, is_adam, looks_ahead, lacks_biases;
 } juml_update;
+
+JUML_FORMULA double juml_decay_of(const juml_update *job, int64_t row)
+{
+    return row > 0 || job->lacks_biases ? job->decay : 0;
+}
 
 JUML_FORMULA void juml_update_weight(const juml_update *job, JUML_SEEN char *arena, int64_t i, double decay,
                                      bool is_adam, bool wide)

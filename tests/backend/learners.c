@@ -102,7 +102,7 @@ static juml_status compare_layers(lesson *self)
                                 wide,
                                 plan->points % 3 == 0,
                                 plan->points % 3 == 1,
-                                0};
+                                plan->points % 2 == 1};
     juml_portable_layers.descend(self->expected, &update, 0, rows);
     JUML_TRY(self->device->kernels->descend(self->device, &self->array, &update));
     return compare_block(self, area, 3 * side, columns, side, size, "descend");

@@ -31,7 +31,10 @@ JUML_TEST_F(scope, terms_are_added_in_their_order_whoever_holds_them)
         juml_assert_ok(juml_ordered_prepare(&sum));
         for (int i = 0; i < 3; i++)
             juml_assert_ok(juml_ordered_start(&sum, (i + comm->rank) % 3));
-        juml_assert_ok(juml_ordered_finish(&sum));
+        for (int i = 0; i < 3; i++) {
+            juml_assert_ok(juml_ordered_reduce(&sum, i));
+            juml_assert_ok(juml_ordered_gather(&sum, i, sum.terms));
+        }
         juml_ordered_free(&sum);
         for (int64_t i = 0; i < cuts[3]; i++) {
             float expected = term_of(0, i);

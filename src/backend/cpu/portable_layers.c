@@ -39,7 +39,7 @@ static void descend(char *arena, const juml_update *job, int64_t first_row, int6
 {
     for (int64_t row = first_row; row < end_row; row++)
         for (int64_t c = 0; c < job->columns; c++)
-            juml_update_weight(job, arena, row * job->stride + c, row ? job->decay : 0, job->is_adam,
+            juml_update_weight(job, arena, row * job->stride + c, juml_decay_of(job, row), job->is_adam,
                                job->wide);
 }
 

@@ -70,14 +70,19 @@ static void choose_chunk(juml_machine *self)
 static int64_t lay_out(juml_machine *self)
 {
     const int layers = self->network.layers;
-    for (int i = 0; i <= layers; i++)
-        self->levels[i] = (juml_level){.width = self->network.widths[i],
-                                       .stride = stride_for(self->network.widths[i] + JUML_LAYER_LANES)};
+    for (int i = 0; i <= layers; i++) {
+        const bool is_part = i == 1 && self->units > 0;
+        const int64_t width = is_part ? self->units : self->network.widths[i];
+        self->levels[i] = (juml_level){.first = is_part ? self->first_unit : 0,
+                                       .width = width,
+                                       .stride = stride_for(width + JUML_LAYER_LANES)};
+    }
     for (int layer = 0; layer < layers; layer++)
         self->starts[layer + 1] =
             self->starts[layer] + (1 + self->levels[layer].width) * weight_stride(self, layer);
     self->length = self->starts[layers];
-    choose_chunk(self);
+    if (self->chunk == 0)
+        choose_chunk(self);
     int64_t end = juml_gradient_at(self, self->gradients);
     for (int i = 0; i <= layers; i++) {
         juml_level *level = &self->levels[i];
@@ -138,17 +143,18 @@ void juml_machine_copy(const juml_machine *self, int64_t place, double *coefs, d
                        juml_way way)
 {
     for (int layer = 0; layer < self->network.layers; layer++) {
-        const int64_t inputs = self->levels[layer].width, outputs = self->levels[layer + 1].width;
-        for (int64_t row = 0; row <= inputs; row++) {
+        const juml_level *in = &self->levels[layer], *out = in + 1;
+        const int64_t outputs = self->network.widths[layer + 1];
+        for (int64_t row = 0; row <= in->width; row++) {
             char *inside =
                 juml_machine_at(self, place + self->starts[layer] + row * weight_stride(self, layer));
-            double *outside = row ? coefs + (row - 1) * outputs : intercepts;
+            double *outside = (row ? coefs + (in->first + row - 1) * outputs : intercepts) + out->first;
             if (way == JUML_INTO_ARENA)
-                juml_convert(outside, JUML_FLOAT64, inside, self->network.precision, outputs);
+                juml_convert(outside, JUML_FLOAT64, inside, self->network.precision, out->width);
             else
-                juml_convert(inside, self->network.precision, outside, JUML_FLOAT64, outputs);
+                juml_convert(inside, self->network.precision, outside, JUML_FLOAT64, out->width);
         }
-        coefs += inputs * outputs;
+        coefs += self->network.widths[layer] * outputs;
         intercepts += outputs;
     }
 }
@@ -162,36 +168,59 @@ static juml_status multiply(juml_machine *self, juml_product job)
     return device->kernels->multiply(device, &self->arena, &job);
 }
 
+/* Rows `first` to `end` of the layer's weights take part, of which row 0 is the biases. */
+static juml_status apply_layer(juml_machine *self, int layer, int64_t replica, int64_t rows, int64_t first,
+                               int64_t end)
+{
+    const juml_level *in = &self->levels[layer], *out = in + 1;
+    const int64_t stride = weight_stride(self, layer);
+    const bool is_hidden = layer + 1 < self->network.layers;
+    if (layer == 0)
+        JUML_TRY(juml_machine_send(self, in->activations - JUML_LAYER_LANES, rows * in->stride));
+    return multiply(
+        self, (juml_product){.rows = rows,
+                             .columns = out->width,
+                             .depth = end - first,
+                             .a = in->activations - 1 + first,
+                             .a_row = in->stride,
+                             .a_step = 1,
+                             .b = juml_replica_at(self, replica) + self->starts[layer] + first * stride,
+                             .b_step = stride,
+                             .b_column = 1,
+                             .c = out->activations,
+                             .c_row = out->stride,
+                             .gate = -1,
+                             .activation = is_hidden ? (int)self->network.activation : JUML_UNIT_LINEAR});
+}
+
+static juml_status fetch_outputs(juml_machine *self, int64_t rows)
+{
+    const juml_level *top = &self->levels[self->network.layers];
+    return juml_machine_fetch(self, top->activations - JUML_LAYER_LANES, rows * top->stride);
+}
+
 juml_status juml_machine_forward(juml_machine *self, int64_t replica, int64_t rows)
 {
-    JUML_TRY(
-        juml_machine_send(self, self->levels->activations - JUML_LAYER_LANES, rows * self->levels->stride));
-    for (int layer = 0; layer < self->network.layers; layer++) {
-        const juml_level *in = &self->levels[layer], *out = in + 1;
-        JUML_TRY(multiply(self, (juml_product){.rows = rows,
-                                               .columns = out->width,
-                                               .depth = 1 + in->width,
-                                               .a = in->activations - 1,
-                                               .a_row = in->stride,
-                                               .a_step = 1,
-                                               .b = juml_replica_at(self, replica) + self->starts[layer],
-                                               .b_step = weight_stride(self, layer),
-                                               .b_column = 1,
-                                               .c = out->activations,
-                                               .c_row = out->stride,
-                                               .gate = -1,
-                                               .activation = layer + 1 < self->network.layers
-                                                                 ? (int)self->network.activation
-                                                                 : JUML_UNIT_LINEAR}));
-    }
+    for (int layer = 0; layer < self->network.layers; layer++)
+        JUML_TRY(apply_layer(self, layer, replica, rows, 0, 1 + self->levels[layer].width));
     return JUML_OK;
+}
+
+juml_status juml_machine_forward_hidden(juml_machine *self, int64_t rows)
+{
+    return apply_layer(self, 0, 0, rows, 0, 1 + self->levels[0].width);
+}
+
+juml_status juml_machine_answer_partly(juml_machine *self, int64_t rows, int64_t first, int64_t units)
+{
+    JUML_TRY(apply_layer(self, 1, 0, rows, self->first_unit + first == 0 ? 0 : 1 + first, 1 + first + units));
+    return fetch_outputs(self, rows);
 }
 
 juml_status juml_machine_answer(juml_machine *self, int64_t rows)
 {
-    const juml_level *top = &self->levels[self->network.layers];
     JUML_TRY(juml_machine_forward(self, 0, rows));
-    return juml_machine_fetch(self, top->activations - JUML_LAYER_LANES, rows * top->stride);
+    return fetch_outputs(self, rows);
 }
 
 double juml_machine_output(const juml_machine *self, int64_t row, int64_t column)
@@ -266,18 +295,32 @@ juml_status juml_machine_backward(juml_machine *self, int layer, int64_t replica
                                          .activation = (int32_t)self->network.activation});
 }
 
-juml_status juml_machine_descend(juml_machine *self, int64_t replica, juml_update step)
+/* The range may begin and end within a row, so it is up to three rectangles. */
+juml_status juml_machine_descend_on(juml_machine *self, int64_t replica, juml_update step, int layer,
+                                    int64_t first, int64_t end)
 {
     juml_device *device = self->context->device;
     step.wide = self->wide;
     step.apart = self->length;
-    for (int layer = 0; layer < self->network.layers; layer++) {
-        step.rows = 1 + self->levels[layer].width;
-        step.columns = self->levels[layer + 1].width;
-        step.stride = weight_stride(self, layer);
-        step.weights = juml_replica_at(self, replica) + self->starts[layer];
-        step.gradient = juml_gradient_at(self, 0) + self->starts[layer];
-        JUML_TRY(device->kernels->descend(device, &self->arena, &step));
+    step.stride = weight_stride(self, layer);
+    for (int64_t at = first, count = 0; at < end; at += count) {
+        const int64_t column = (at - self->starts[layer]) % step.stride,
+                      across = juml_min(step.stride - column, end - at);
+        step.rows = across == step.stride ? (end - at) / step.stride : 1;
+        step.columns = juml_min(across, self->levels[layer + 1].width - column);
+        step.lacks_biases = at >= self->starts[layer] + step.stride;
+        step.weights = juml_replica_at(self, replica) + at;
+        step.gradient = juml_gradient_at(self, 0) + at;
+        JUML_TRY(step.columns > 0 ? device->kernels->descend(device, &self->arena, &step) : JUML_OK);
+        count = step.rows * across;
     }
+    return JUML_OK;
+}
+
+juml_status juml_machine_descend(juml_machine *self, int64_t replica, juml_update step)
+{
+    for (int layer = 0; layer < self->network.layers; layer++)
+        JUML_TRY(juml_machine_descend_on(self, replica, step, layer, self->starts[layer],
+                                         self->starts[layer + 1]));
     return JUML_OK;
 }

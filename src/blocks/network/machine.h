@@ -13,7 +13,8 @@
 
 /* The units that a layer of weights reads, or the network's outputs. */
 typedef struct juml_level {
-    int64_t width, stride;
+    int64_t first, width; /* which of the network's */
+    int64_t stride;
     int64_t activations, deltas;
 } juml_level;
 
@@ -24,9 +25,12 @@ typedef struct juml_machine {
     int64_t replicas, moments, gradients;
     int64_t most_rows, truth_size, tally_count;
 
+    /* And these, for a machine that has only some units of the one hidden layer. */
+    int64_t first_unit, units;
+    int64_t chunk; /* chosen for the cache, if left at 0 */
+
     bool wide;
     int64_t size; /* of a number */
-    int64_t chunk;
     juml_level levels[JUML_MAX_LAYERS + 1];
     int64_t
         starts[JUML_MAX_LAYERS + 1]; /* of each layer in a vector of all weights, and that vector's length */
@@ -63,6 +67,12 @@ static inline void *juml_machine_input(const juml_machine *self, int64_t row)
     return juml_machine_at(self, self->levels[0].activations + row * self->levels[0].stride);
 }
 
+/* A row's weight, and then its class or its values. */
+static inline double *juml_machine_truths(const juml_machine *self, int64_t row)
+{
+    return (double *)self->arena.host + self->truths + row * self->truth_size;
+}
+
 /* Copy numbers to a device's mirror of the arena, and back. */
 juml_status juml_machine_send(juml_machine *self, int64_t place, int64_t count);
 juml_status juml_machine_fetch(juml_machine *self, int64_t place, int64_t count);
@@ -75,7 +85,12 @@ void juml_machine_copy(const juml_machine *self, int64_t place, double *coefs, d
 /* Takes the rows that the host has put in through all layers, but not through the loss's own activation. */
 juml_status juml_machine_forward(juml_machine *self, int64_t replica, int64_t rows);
 
-/* The same, after which the host can read the outputs. */
+/* The same in two halves, for one hidden layer. The outputs are what `units` of the machine's own add to
+ * them, from `first` on; the network's first unit brings the biases along. The host can then read them. */
+juml_status juml_machine_forward_hidden(juml_machine *self, int64_t rows);
+juml_status juml_machine_answer_partly(juml_machine *self, int64_t rows, int64_t first, int64_t units);
+
+/* The whole pass, after which the host can read the outputs. */
 juml_status juml_machine_answer(juml_machine *self, int64_t rows);
 double juml_machine_output(const juml_machine *self, int64_t row, int64_t column);
 int32_t juml_machine_greatest(const juml_machine *self, int64_t row);
@@ -87,7 +102,10 @@ juml_status juml_machine_judge(juml_machine *self, int64_t rows, int64_t first_t
 juml_status juml_machine_gradient(juml_machine *self, int layer, int64_t gradient, int64_t rows, bool adds);
 juml_status juml_machine_backward(juml_machine *self, int layer, int64_t replica, int64_t rows);
 
-/* A step on every layer. `step` has the optimiser's settings. */
+/* A step on every layer, or on numbers `first` to `end` of a vector of all weights, which are of one layer
+ * and whole lanes. `step` has the optimiser's settings. */
 juml_status juml_machine_descend(juml_machine *self, int64_t replica, juml_update step);
+juml_status juml_machine_descend_on(juml_machine *self, int64_t replica, juml_update step, int layer,
+                                    int64_t first, int64_t end);
 
 #endif

@@ -63,7 +63,7 @@ INLINE void descend_as(char *arena, juml_update job, int64_t first_row, int64_t 
 {
     const int64_t lanes = juml_round_up(job.columns, FLOATS);
     for (int64_t row = first_row; row < end_row; row++) {
-        const double decay = row ? job.decay : 0;
+        const double decay = juml_decay_of(&job, row);
 #pragma omp simd
         for (int64_t i = row * job.stride; i < row * job.stride + lanes; i++)
             juml_update_weight(&job, arena, i, decay, is_adam, wide);

@@ -70,5 +70,5 @@ KERNEL(4) descend_layer(ARGUMENTS)
     const juml_update descent = job.of.descent;
     const int i = BLOCK * THREADS + THREAD, row = i / (int)descent.stride;
     if (row < descent.rows && i % (int)descent.stride < descent.columns)
-        juml_update_weight(&descent, words, i, row ? descent.decay : 0, descent.is_adam, descent.wide);
+        juml_update_weight(&descent, words, i, juml_decay_of(&descent, row), descent.is_adam, descent.wide);
 }
