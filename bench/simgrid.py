@@ -40,9 +40,8 @@ SETTINGS = {
     # A poll that finds nothing would cost 100 us.
     "smpi/test": OVERHEAD,
     "smpi/iprobe": OVERHEAD,
-    # A simulated core is as fast as a real one here, and no computation is too short to count.
+    # A simulated core is as fast as a real one here.
     "smpi/host-speed": "1Gf",
-    "smpi/cpu-threshold": 0,
 }
 
 

@@ -49,6 +49,8 @@ typedef enum flag_id {
     FLAG_MEMORY,
     FLAG_TUNING,
     FLAG_PLUGIN,
+    FLAG_PROFILE,
+    FLAG_TRAFFIC_OUT,
     FLAG_FORCE,
     FLAG_QUIET,
     FLAG_JSON,

@@ -1,5 +1,6 @@
 #include "describe.h"
 #include "inputs.h"
+#include "outputs.h"
 #include "placement.h"
 #include "report.h"
 
@@ -77,6 +78,7 @@ static juml_status info(job *self)
     JUML_TRY(inputs_list(self));
     const address *first = &self->inputs->parts[0].address;
     bool is_model = false;
+    JUML_TRY(outputs_spare(self, first));
     if (self->inputs->count == 1 && !first->names && !self->cloud)
         JUML_TRY(juml_file_is_model(self->context, first->path, &is_model));
     return is_model ? describe_model(self, first->path) : describe_data(self);

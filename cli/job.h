@@ -47,6 +47,7 @@ typedef enum output_id {
     OUTPUT_PICTURE,
     OUTPUT_MODEL,
     OUTPUT_REPORT,
+    OUTPUT_TRAFFIC, /* profile.c writes it, once the command has ended */
     OUTPUT_COUNT
 } output_id;
 

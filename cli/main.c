@@ -3,6 +3,7 @@
 #include "help.h"
 #include "placement.h"
 #include "pool.h"
+#include "profile.h"
 #include "report.h"
 #include "resume.h"
 #include "terminal.h"
@@ -70,7 +71,9 @@ static juml_status run_command(job *self)
                   "the launcher's binding leaves %d core%s of this host idle; use mpirun --bind-to none, or "
                   "start a rank for each core",
                   idle, idle == 1 ? "" : "s");
+    JUML_TRY(juml_context_agree(self->context, profile_begin(self)));
     JUML_TRY(juml_context_agree(self->context, self->arguments.command->run(self)));
+    JUML_TRY(juml_context_agree(self->context, profile_end(self)));
     placement_report(self);
     return JUML_OK;
 }

@@ -20,6 +20,7 @@ static const flag_id output_flags[OUTPUT_COUNT] = {
     [OUTPUT_PICTURE] = FLAG_PICTURE,
     [OUTPUT_MODEL] = FLAG_MODEL,
     [OUTPUT_REPORT] = FLAG_REPORT,
+    [OUTPUT_TRAFFIC] = FLAG_TRAFFIC_OUT,
 };
 
 typedef struct output_name {
@@ -177,6 +178,28 @@ static juml_status keep_apart(const job *self)
     return JUML_OK;
 }
 
+static juml_status ask_for_force(const job *self, const output *target)
+{
+    if (target->replaces && !argument(&self->arguments, FLAG_FORCE) && !resume_left(self, target))
+        return juml_fail(JUML_ERROR_FILE, "%s exists; add --force to replace it", name_of(target).text);
+    return JUML_OK;
+}
+
+/* Some commands have no other outputs, or name their files in flags of their own. */
+juml_status outputs_check_traffic(job *self)
+{
+    const output *target = &self->outputs[OUTPUT_TRAFFIC];
+    JUML_TRY(has_ending(argument(&self->arguments, FLAG_TRAFFIC_OUT), ".mtx")
+                 ? list_file(self, OUTPUT_TRAFFIC, juml_bytes_check_save)
+                 : list_dataset(self, OUTPUT_TRAFFIC, "traffic"));
+    const bool needs_own_file = target->is_whole || self->arguments.command->subject == SUBJECT_MACHINE;
+    for (int id = 0; id < FLAG_COUNT && needs_own_file; id++)
+        if (id != FLAG_TRAFFIC_OUT && flags[id].value && is_in(target, argument(&self->arguments, id)))
+            return juml_fail(JUML_ERROR_ARGUMENT, "--traffic-out and %s both name %s; give each its own file",
+                             command_flag(self->arguments.command, id)->name, target->address.path);
+    return ask_for_force(self, target);
+}
+
 juml_status outputs_check(job *self, const char *result_name)
 {
     JUML_TRY(list_dataset(self, OUTPUT_PROBABILITIES, "probabilities"));
@@ -194,8 +217,7 @@ juml_status outputs_check(job *self, const char *result_name)
             return juml_fail(JUML_ERROR_ARGUMENT,
                              "%s and --checkpoint would both write %s; give each its own place",
                              flags[output_flags[id]].name, target->address.path);
-        if (target->replaces && !argument(&self->arguments, FLAG_FORCE) && !resume_left(self, target))
-            return juml_fail(JUML_ERROR_FILE, "%s exists; add --force to replace it", name_of(target).text);
+        JUML_TRY(ask_for_force(self, target));
     }
     return JUML_OK;
 }
@@ -242,7 +264,7 @@ juml_status outputs_write(job *self)
 {
     const output *written = NULL;
     resume_note_outputs(self);
-    for (int id = 0; id < OUTPUT_COUNT; id++) {
+    for (int id = 0; id < OUTPUT_TRAFFIC; id++) {
         if (!self->outputs[id].address.path)
             continue;
         const juml_status status = write_one(self, id);
@@ -252,5 +274,12 @@ juml_status outputs_write(job *self)
         written = &self->outputs[id];
         report_append(self, "written", json_text(name_of(written).text));
     }
+    return JUML_OK;
+}
+
+juml_status outputs_write_traffic(job *self)
+{
+    JUML_TRY(write_one(self, OUTPUT_TRAFFIC));
+    report_append(self, "written", json_text(name_of(&self->outputs[OUTPUT_TRAFFIC]).text));
     return JUML_OK;
 }

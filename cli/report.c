@@ -2,6 +2,7 @@
 
 #include "escape.h"
 #include "inputs.h"
+#include "profile.h"
 #include "summary.h"
 
 #include <juml/blocks.h>
@@ -180,6 +181,7 @@ juml_status report_print(job *self)
     } else if (!is_incomplete && !argument(&self->arguments, FLAG_QUIET)) {
         const command *done = self->arguments.command;
         (done->summarise ? done->summarise : summary_print)(self->report);
+        profile_print(json_object_get(self->report, "profile"));
     }
     return is_incomplete ? juml_fail(JUML_ERROR_MEMORY, "out of memory for the summary") : JUML_OK;
 }

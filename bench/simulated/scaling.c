@@ -7,6 +7,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -37,8 +38,9 @@ static juml_status read_share(juml_context *context, const char *path, int64_t r
     mine->rows = juml_cut(facts.st_size / row_size, ranks, rank + 1) - first;
     JUML_TRY(JUML_NEW(mine->values, mine->rows * row_size));
     FILE *file = fopen(path, "re");
-    const bool is_read = file && fseek(file, first * row_size, SEEK_SET) == 0 &&
-                         (int64_t)fread(mine->values, (size_t)row_size, (size_t)mine->rows, file) == mine->rows;
+    const bool is_read =
+        file && fseek(file, first * row_size, SEEK_SET) == 0 &&
+        (int64_t)fread(mine->values, (size_t)row_size, (size_t)mine->rows, file) == mine->rows;
     if (file)
         (void)fclose(file);
     return is_read ? JUML_OK : juml_fail(JUML_ERROR_FILE, "cannot read %s", path);
@@ -63,9 +65,32 @@ static juml_status prepare(job *self, char **words)
     return JUML_OK;
 }
 
-/* The best of the rounds, each from when all ranks begin until the last has ended. */
+typedef struct laps {
+    const char *estimator;
+    int64_t done;
+    double began, best;
+} laps;
+
+/* The ranks agree after every step, so one rank's clock serves. A fit's first step has no known start. */
+static bool time_step(void *user, const char *task, int64_t done, int64_t total)
+{
+    (void)total;
+    laps *steps = user;
+    if (strcmp(task, steps->estimator) != 0 || done == steps->done)
+        return true;
+    const double now = MPI_Wtime();
+    if (done > 1)
+        steps->best = fmin(steps->best, now - steps->began);
+    steps->began = now;
+    steps->done = done;
+    return true;
+}
+
+/* The best of the rounds, each from when all ranks begin until the last has ended, and the best step. */
 static juml_status time_fits(const job *self, int64_t rounds)
 {
+    laps steps = {juml_algorithm_name(juml_estimator_algorithm(self->estimator)), .best = DBL_MAX};
+    juml_context_on_progress(self->context, time_step, &steps);
     double best = INFINITY;
     for (int64_t round = 0; round < rounds; round++) {
         JUML_TRY(juml_context_agree(self->context, JUML_OK));
@@ -75,19 +100,37 @@ static juml_status time_fits(const job *self, int64_t rounds)
         MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
         best = fmin(best, seconds);
     }
+    juml_context_on_progress(self->context, NULL, NULL);
     if (juml_context_rank(self->context) == 0)
-        printf("{\"seconds\": %.6g, \"digest\": \"%016" PRIx64 "\"}\n", best,
-               juml_estimator_digest(self->estimator));
+        printf("{\"seconds\": %.6g, \"step_seconds\": %.6g, \"digest\": \"%016" PRIx64 "\"}\n", best,
+               steps.best, juml_estimator_digest(self->estimator));
+    return JUML_OK;
+}
+
+/* For 0 rounds: rank 0's phases of one fit. That is slower, since the simulator charges for the clock. */
+static juml_status print_profile(const job *self)
+{
+    juml_context_start_profile(self->context);
+    JUML_TRY(juml_fit(self->estimator, self->samples.dataset, self->labels.dataset));
+    juml_cost cost;
+    const char *name = NULL;
+    for (int i = 0;
+         juml_context_rank(self->context) == 0 && (name = juml_context_cost(self->context, i, &cost)); i++)
+        if (cost.sent.messages > 0 || cost.seconds > 0)
+            printf("%-16s %8.3f ms, %8.3f waiting, %6" PRId64 " messages, %9" PRId64 " bytes\n", name,
+                   cost.seconds * 1e3, cost.waiting * 1e3, cost.sent.messages, cost.sent.bytes);
     return JUML_OK;
 }
 
 static juml_status run(job *self, int count, char **words)
 {
     if (count < PARAMETERS)
-        return juml_fail(JUML_ERROR_ARGUMENT, "usage: ROUNDS ESTIMATOR SAMPLES COLUMNS LABELS [NAME=VALUE]...");
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "usage: ROUNDS ESTIMATOR SAMPLES COLUMNS LABELS [NAME=VALUE]...");
     JUML_TRY(juml_context_create(JUML_BACKEND_CPU, MPI_COMM_WORLD, &self->context));
     JUML_TRY(juml_context_agree(self->context, prepare(self, words)));
-    return time_fits(self, strtol(words[ROUNDS], NULL, 10));
+    const int64_t rounds = strtol(words[ROUNDS], NULL, 10);
+    return rounds > 0 ? time_fits(self, rounds) : print_profile(self);
 }
 
 int main(int argc, char **argv)

@@ -90,6 +90,19 @@ JUML_API void juml_warn(juml_context *context, const char *format, ...) JUML_PRI
 /* The wall time that this rank has spent in a phase since the context was made. */
 JUML_API double juml_context_seconds(const juml_context *context, juml_phase phase);
 
+typedef struct juml_cost {
+    double seconds;
+    double waiting; /* those of them spent in communication, or waiting for it */
+    juml_traffic sent;
+} juml_cost;
+
+/* From now on, tells the steps of algorithms apart and times communication. Not from within a handler. */
+JUML_API void juml_context_start_profile(juml_context *context);
+
+/* Gives this rank's cost of one of a profile's phases, and returns the phase's name; NULL past the last. All
+ * ranks list the same phases, which do not overlap. Later versions may list others. */
+JUML_API const char *juml_context_cost(juml_context *context, int index, juml_cost *cost);
+
 /* COLLECTIVE. Makes a local outcome everyone's: if `status` is a failure on any rank, all get the status and
  * the message of the lowest such rank. `status` comes from a juml call or from juml_fail().
  *

@@ -37,8 +37,9 @@ typedef struct juml_network {
 JUML_API juml_status juml_network_apply(juml_dataset *samples, const juml_network *network,
                                         juml_outcome wanted, juml_dataset **results);
 
-/* The rows are dealt at random to shards, which take equal parts of every batch and whose results are added
- * in their order. So the shards decide the bytes, and the ranks only hold them. */
+/* The rows are dealt at random to shards, which take equal parts of every batch, or of a wide network's units
+ * if batches are small. Their results are added in their order. So the shards decide the bytes, and the ranks
+ * only hold them. */
 typedef struct juml_training_plan {
     size_t size;        /* of this structure */
     int64_t shards;     /* 0 for one on each rank */

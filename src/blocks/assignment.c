@@ -51,7 +51,9 @@ static juml_status create(juml_dataset *samples, int64_t count, juml_metric metr
     JUML_TRY(JUML_NEW(self->centres, count * self->columns));
     JUML_TRY(JUML_NEW(self->slack, count));
     JUML_TRY(juml_grouped_create(self->samples, count, NULL, &self->mine));
-    return juml_grouped_create(self->samples, count, NULL, &self->all);
+    JUML_TRY(juml_grouped_create(self->samples, count, NULL, &self->all));
+    free(self->all.words); /* one more word takes the count of the rows that moved along */
+    return JUML_NEW(self->all.words, juml_limbs_length(&self->all) + 1);
 }
 
 juml_status juml_assignment_create(juml_dataset *samples, int64_t count, juml_metric metric,
@@ -119,28 +121,37 @@ static bool is_empty(const juml_assignment *self, int64_t centre)
     return juml_limbs_weight(&self->all, centre) == 0;
 }
 
-static juml_status update(juml_assignment *self, const double *centres, int64_t *moved_rows)
+static juml_status search(juml_assignment *self, const double *centres, int64_t *moved_rows)
 {
     if (self->is_spent)
         return juml_fail(JUML_ERROR_ARGUMENT, "the assignment has yielded its labels");
-    juml_context *context = self->samples->context;
-    const size_t sums_size = (size_t)juml_limbs_length(&self->mine) * sizeof(int64_t);
     juml_seeking job = {
         .groups = self->groups, .sums = &self->mine, .slack = self->current ? self->slack : NULL};
     JUML_TRY(juml_points_create(self->samples, self->count, centres, self->metric, &job.points));
     if (self->current)
         measure_slack(self, &job.points);
     else
-        memset(self->mine.words, 0, sums_size);
+        memset(self->mine.words, 0, (size_t)juml_limbs_length(&self->mine) * sizeof(int64_t));
     juml_points_destroy(&self->points);
     self->points = job.points;
     memcpy(self->centres, centres, (size_t)(self->count * self->columns) * sizeof *centres);
-
     JUML_TRY(juml_points_search(self->samples, &job));
-    memcpy(self->all.words, self->mine.words, sums_size);
-    JUML_TRY(juml_grouped_allreduce(context, &self->all));
-    JUML_TRY(juml_comm_allreduce(&context->comm, &job.moved, 1, MPI_INT64_T, MPI_SUM));
     *moved_rows = job.moved;
+    return JUML_OK;
+}
+
+/* One agreement and one sum, since on many ranks each takes longer than the search. Nothing can fail on one
+ * rank alone after the agreement. */
+static juml_status update(juml_assignment *self, const double *centres, int64_t *moved_rows)
+{
+    const juml_comm *comm = &self->samples->context->comm;
+    const int64_t length = juml_limbs_length(&self->mine);
+    JUML_TRY(juml_comm_agree(comm, centres && moved_rows ? search(self, centres, &self->all.words[length])
+                                                         : juml_null_argument("juml_assignment_update")));
+    memcpy(self->all.words, self->mine.words, (size_t)length * sizeof(int64_t));
+    JUML_TRY(juml_allreduce(comm, self->all.words, length + 1, MPI_INT64_T, MPI_SUM));
+    juml_limbs_carry(&self->all);
+    *moved_rows = self->all.words[length];
     self->empty = 0;
     for (int64_t centre = 0; centre < self->count; centre++)
         self->empty += is_empty(self, centre);
@@ -151,9 +162,8 @@ juml_status juml_assignment_update(juml_assignment *assignment, const double *ce
 {
     if (!assignment)
         return juml_null_argument(__func__);
-    const juml_status status = juml_context_agree(
-        assignment->samples->context,
-        centres && moved_rows ? update(assignment, centres, moved_rows) : juml_null_argument(__func__));
+    const juml_status status = JUML_AS_PART(assignment->samples->context, JUML_PART_ASSIGNING,
+                                            update(assignment, centres, moved_rows));
     assignment->current = status == JUML_OK;
     return status;
 }

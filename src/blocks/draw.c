@@ -82,8 +82,10 @@ juml_status juml_draw_rows(juml_dataset *samples, int64_t count, juml_draw metho
                            double *points)
 {
     juml_dataset *ready = NULL;
-    const juml_status status =
-        samples && points ? draw(samples, count, method, seed, points, &ready) : juml_null_argument(__func__);
+    const juml_status status = samples && points
+                                   ? JUML_AS_PART(samples->context, JUML_PART_SEEDING,
+                                                  draw(samples, count, method, seed, points, &ready))
+                                   : juml_null_argument(__func__);
     juml_dataset_destroy(ready);
     return juml_context_agree(juml_dataset_context(samples), status);
 }

@@ -43,6 +43,7 @@ static juml_status adopt_part(const juml_comm *whole, MPI_Comm mpi, juml_comm *p
     JUML_TRY(juml_comm_agree(whole, status == JUML_OK ? juml_comm_state_create(part, whole) : status));
     const int own = whole->members ? whole->members[whole->rank] : whole->rank;
     part->ledger = whole->ledger;
+    part->meter = whole->meter;
     return juml_mpi_check(MPI_Allgather(&own, 1, MPI_INT, part->members, 1, MPI_INT, mpi));
 }
 
@@ -116,9 +117,9 @@ static juml_status greatest_of_all(const juml_comm *comm, int64_t *words, int co
     JUML_TRY(comm->state ? juml_queue_finish(comm) : JUML_OK); /* one that is being opened may have none */
     if (comm->ledger)
         juml_count_allreduce(comm, count * (int64_t)sizeof *words);
-    return comm->size > 1
-               ? juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, words, count, MPI_INT64_T, MPI_MAX, comm->mpi))
-               : JUML_OK;
+    return comm->size > 1 ? JUML_WAIT(comm, juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, words, count,
+                                                                         MPI_INT64_T, MPI_MAX, comm->mpi)))
+                          : JUML_OK;
 }
 
 juml_status juml_comm_agree_on(const juml_comm *comm, juml_status status, int64_t most[JUML_AGREED_WORDS])
@@ -174,7 +175,8 @@ juml_status juml_comm_allgather(const juml_comm *comm, const void *mine, int siz
 {
     JUML_TRY(juml_comm_agree(comm, JUML_OK));
     juml_count_allgather(comm, size);
-    return juml_mpi_check(MPI_Allgather(mine, size, MPI_BYTE, all, size, MPI_BYTE, comm->mpi));
+    return JUML_WAIT(comm,
+                     juml_mpi_check(MPI_Allgather(mine, size, MPI_BYTE, all, size, MPI_BYTE, comm->mpi)));
 }
 
 juml_status juml_comm_offsets(const juml_comm *comm, int64_t count, int64_t *offsets)

@@ -16,8 +16,9 @@ struct juml_comm {
     int64_t message_limit; /* the most elements in one MPI call; tests lower it */
 
     /* A part of a communicator writes in the ledger of the whole. */
-    juml_traffic *ledger; /* for each rank of the whole */
-    int *members;         /* a part's ranks in the whole; NULL for the whole */
+    juml_traffic *ledger;     /* for each rank of the whole */
+    int *members;             /* a part's ranks in the whole; NULL for the whole */
+    struct juml_meter *meter; /* NULL unless a profile is being taken; see traffic.h */
 
     struct juml_comm_state *state;
 };

@@ -137,7 +137,9 @@ juml_status juml_ordered_prepare(juml_ordered_sum *sum)
 
 void juml_ordered_free(juml_ordered_sum *sum)
 {
-    for (int64_t i = 0; i < sum->made; i++)
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    for (int64_t i = 0; i < sum->made && !finalized; i++)
         MPI_Request_free(&sum->requests[i]);
     free(sum->received);
     free(sum->received_at);
@@ -145,15 +147,8 @@ void juml_ordered_free(juml_ordered_sum *sum)
     free(sum->counts);
 }
 
-juml_status juml_ordered_start(const juml_ordered_sum *sum, int segment)
+static juml_status set_off(MPI_Request *requests, int count)
 {
-    const int count = (int)(sum->made / sum->segments);
-    MPI_Request *requests = requests_of(sum, segment);
-    if (count == 0)
-        return JUML_OK;
-    for (int to = 0; to < sum->comm->size && own_terms(sum) > 0; to++)
-        juml_count_message(sum->comm, to,
-                           own_terms(sum) * slice_of(sum, segment, to).count * number_size(sum));
     int code = MPI_Startall(count, requests);
 #ifndef JUML_SIMULATED /* where messages move by themselves, and each test slows the simulator for good */
     /* Many libraries move messages only while they are being called. */
@@ -161,6 +156,15 @@ juml_status juml_ordered_start(const juml_ordered_sum *sum, int segment)
         code = MPI_Testall(count, requests, &(int){0}, MPI_STATUSES_IGNORE);
 #endif
     return juml_mpi_check(code);
+}
+
+juml_status juml_ordered_start(const juml_ordered_sum *sum, int segment)
+{
+    const int count = (int)(sum->made / sum->segments);
+    for (int to = 0; to < sum->comm->size && own_terms(sum) > 0; to++)
+        juml_count_message(sum->comm, to,
+                           own_terms(sum) * slice_of(sum, segment, to).count * number_size(sum));
+    return count > 0 ? JUML_WAIT(sum->comm, set_off(requests_of(sum, segment), count)) : JUML_OK;
 }
 
 /* --- Totals --- */
@@ -198,7 +202,8 @@ juml_status juml_ordered_reduce(const juml_ordered_sum *sum, int segment)
 {
     const int count = (int)(sum->made / sum->segments);
     if (count > 0)
-        JUML_TRY(juml_mpi_check(MPI_Waitall(count, requests_of(sum, segment), MPI_STATUSES_IGNORE)));
+        JUML_TRY(JUML_WAIT(
+            sum->comm, juml_mpi_check(MPI_Waitall(count, requests_of(sum, segment), MPI_STATUSES_IGNORE))));
     add_slice(sum, segment);
     return JUML_OK;
 }
@@ -206,8 +211,9 @@ juml_status juml_ordered_reduce(const juml_ordered_sum *sum, int segment)
 static juml_status gather(const juml_ordered_sum *sum, char *parts, MPI_Datatype type, int64_t bytes)
 {
     juml_count_allgather(sum->comm, bytes / sum->comm->size);
-    return juml_mpi_check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, parts, sum->counts,
-                                         sum->counts + sum->comm->size, type, sum->comm->mpi));
+    return JUML_WAIT(sum->comm,
+                     juml_mpi_check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, parts, sum->counts,
+                                                   sum->counts + sum->comm->size, type, sum->comm->mpi)));
 }
 
 juml_status juml_ordered_gather(const juml_ordered_sum *sum, int segment, char *vector)

@@ -1,6 +1,7 @@
 #include "comm/queue.h"
 
 #include "comm/state.h"
+#include "comm/traffic.h"
 
 #include <inttypes.h>
 
@@ -11,7 +12,7 @@ static juml_status advance_to(const juml_comm *comm, juml_request last, bool wai
         return juml_fail(queue->failure, "an earlier collective failed on this communicator");
     while (queue->ended < last) {
         juml_operation *oldest = &queue->operations[queue->ended % JUML_QUEUE_LENGTH];
-        queue->failure = oldest->advance(comm, oldest, waits);
+        queue->failure = JUML_WAIT(comm, oldest->advance(comm, oldest, waits));
         if (queue->failure != JUML_OK || !oldest->is_done)
             break;
         queue->ended++;
@@ -29,7 +30,7 @@ juml_status juml_queue_submit(const juml_comm *comm, juml_operation *operation, 
     juml_queue *queue = &comm->state->queue;
     if (operation->is_blocking) {
         JUML_TRY(juml_queue_finish(comm));
-        return operation->advance(comm, operation, true);
+        return JUML_WAIT(comm, operation->advance(comm, operation, true));
     }
     JUML_TRY(advance_to(comm, queue->begun + 1 - JUML_QUEUE_LENGTH, true));
     queue->operations[queue->begun % JUML_QUEUE_LENGTH] = *operation;

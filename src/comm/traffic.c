@@ -11,6 +11,10 @@ static void count(const juml_comm *comm, int to, int64_t bytes, int64_t messages
     juml_traffic *entry = &comm->ledger[comm->members ? comm->members[to] : to];
     entry->bytes += bytes;
     entry->messages += messages;
+    if (comm->meter) {
+        comm->meter->sent.bytes += bytes;
+        comm->meter->sent.messages += messages;
+    }
 }
 
 void juml_count_message(const juml_comm *comm, int to, int64_t bytes)
@@ -56,4 +60,17 @@ juml_traffic juml_comm_traffic(const juml_comm *comm, int to)
     if (!comm || to < 0 || to >= comm->size)
         return (juml_traffic){0};
     return comm->ledger[comm->members ? comm->members[to] : to];
+}
+
+void juml_wait_begin(const juml_comm *comm)
+{
+    if (comm->meter && comm->meter->depth++ == 0)
+        comm->meter->waited -= MPI_Wtime();
+}
+
+juml_status juml_wait_end(const juml_comm *comm, juml_status status)
+{
+    if (comm->meter && --comm->meter->depth == 0)
+        comm->meter->waited += MPI_Wtime();
+    return status;
 }

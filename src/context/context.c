@@ -199,18 +199,3 @@ void juml_warn(juml_context *context, const char *format, ...)
     if (context->on_warning)
         context->on_warning(context->warning_user, message);
 }
-
-juml_phase juml_context_enter(juml_context *context, juml_phase phase)
-{
-    const double now = MPI_Wtime();
-    const juml_phase previous = context->phase;
-    context->seconds[previous] += now - context->phase_start;
-    context->phase = phase;
-    context->phase_start = now;
-    return previous;
-}
-
-double juml_context_seconds(const juml_context *context, juml_phase phase)
-{
-    return (unsigned)phase < JUML_PHASE_IDLE ? context->seconds[phase] : 0;
-}

@@ -5,12 +5,10 @@
 #include "backend/kernels.h"
 #include "comm/comm.h"
 #include "context/host.h"
+#include "context/phases.h"
 
 #include <juml/blocks.h>
 #include <juml/context.h>
-
-/* Time outside the library's calls. */
-#define JUML_PHASE_IDLE ((juml_phase)(JUML_PHASE_WRITE + 1))
 
 typedef struct juml_progress {
     const char *task;
@@ -39,12 +37,8 @@ struct juml_context {
     void *warning_user;
 
     juml_phase phase;
-    double phase_start;
-    double seconds[JUML_PHASE_IDLE + 1];
+    juml_accounts accounts;
 };
-
-/* Charges the time from now on to `phase`, and returns the phase to enter again afterwards. */
-juml_phase juml_context_enter(juml_context *context, juml_phase phase);
 
 /* Tells the progress handler, which may stop this rank. */
 juml_status juml_context_progress(juml_context *context, const char *task, int64_t done, int64_t total);

@@ -144,7 +144,7 @@ static juml_status fit(const juml_estimator *estimator, juml_dataset *samples, j
                       .found.model = model};
     JUML_TRY(checkpoints ? checkpoints->format->find(estimator->context, checkpoints->path, &work.found)
                          : JUML_OK);
-    JUML_TRY(prepare(model, samples, labels, in));
+    JUML_TRY(JUML_AS_PART(estimator->context, JUML_PART_PREPARING, prepare(model, samples, labels, in)));
     work.samples = in->ready;
     work.classes = in->classes;
     work.targets = in->targets;

@@ -88,9 +88,9 @@ static juml_status end_step(run *self, bool *done)
     juml_context *context = self->fit.context;
     const juml_checkpoints *checkpoints = self->checkpoints;
     enum { GOES_ON, STOPS, IS_DUE };
-    bool any[] = {
+    int64_t any[JUML_AGREED_WORDS] = {
         [GOES_ON] = !*done, [STOPS] = context->is_asked_to_stop, [IS_DUE] = juml_fit_is_due(&self->fit)};
-    JUML_TRY(juml_comm_allreduce(&context->comm, any, 3, MPI_C_BOOL, MPI_LOR));
+    JUML_TRY(juml_comm_agree_on(&context->comm, JUML_OK, any));
     *done = !any[GOES_ON];
     if (!checkpoints || !(*done || any[STOPS] || any[IS_DUE]))
         return JUML_OK;

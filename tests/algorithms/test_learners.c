@@ -82,6 +82,33 @@ JUML_TEST_F(scope, shards_of_unequal_size_take_the_same_steps)
     }
 }
 
+/* A small batch divides the wide layer's units, and a large one the rows, whose layers are long enough for
+ * each rank to move only a slice. Without shuffling the batches are the same for any shards. */
+JUML_TEST_ALL_F(scope, shards_change_only_the_rounding_and_their_ranks_change_nothing)
+{
+    const lesson data = make_lesson(self, 500);
+    for (const char *const *batch = WORDS("30", "200", "400", NULL); *batch; batch++) {
+        juml_estimator *mlp =
+            ESTIMATOR("mlp", "batch_size", *batch, "hidden_layer_sizes", "1100", "max_iter", "2", "shuffle",
+                      "false", "precision", "float64", "alpha", "1", "shards", "1");
+        const int64_t count =
+            juml_estimator_state(fitted(mlp, data.weighted, data.classes), "coefs")->shape[0];
+        const double *whole = memcpy(scratch(self, count, sizeof *whole), state_of(mlp, "coefs"),
+                                     (size_t)count * sizeof *whole);
+        const double loss = *state_of(mlp, "loss");
+
+        juml_assert_ok(juml_estimator_set(mlp, "shards", "5"));
+        const uint64_t digest = juml_estimator_digest(fitted(mlp, data.weighted, data.classes));
+        for (int64_t i = 0; i < count; i++)
+            juml_assert_near(state_of(mlp, "coefs")[i], whole[i], 1e-9);
+        juml_assert_near(*state_of(mlp, "loss"), loss, 1e-9);
+
+        juml_assert_ok(juml_context_set_weight(context, context->comm.rank == context->comm.size - 1));
+        assert_int_equal(juml_estimator_digest(fitted(mlp, data.weighted, data.classes)), digest);
+        juml_assert_ok(juml_context_set_weight(context, 1));
+    }
+}
+
 JUML_TEST_ALL_F(scope, a_tree_is_the_same_whether_its_nodes_grow_on_all_ranks_or_on_one)
 {
     const lesson data = make_lesson(self, ROWS);

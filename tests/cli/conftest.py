@@ -1,3 +1,4 @@
+import re
 import resource
 from pathlib import Path
 
@@ -48,6 +49,12 @@ def map_to_raster(juml):
         assert result.returncode == 0, result.stderr
 
     return convert
+
+
+@pytest.fixture
+def open_mpi(juml):
+    if not re.search(r"\((OpenRTE|Open MPI)\)", juml.run([*juml.launcher, "--version"]).stdout):
+        pytest.skip("needs Open MPI")
 
 
 @pytest.fixture

@@ -128,6 +128,25 @@ def test_a_file_sorted_by_class_trains_as_well_and_shards_fix_the_bytes(juml, sy
     assert on_three["model"]["loss"] == pytest.approx(mixed["model"]["loss"], rel=0.03)
 
 
+@pytest.mark.parametrize("batch", [50, 500], ids=["units", "rows"])
+def test_ranks_that_each_move_a_part_of_the_weights_save_all_the_moments(juml, batch):
+    x, y = blobs(2, rows=1000)
+    write("in.h5", x=x, y=y)
+    fit = [
+        "fit",
+        "mlp",
+        *DATA,
+        *flags(hidden_layer_sizes=1500, batch_size=batch, max_iter=2, shards=3),
+        "--json",
+    ]
+    fit += ["--early-stopping"]
+    stopped = juml(*fit, "--checkpoint", "state.h5", "--time-limit", 0.000001, ranks=2, check=False)
+    assert stopped.returncode == 3
+    resumed = juml(*fit, "--checkpoint", "state.h5").json
+    assert resumed["resumed_after"] == 1
+    assert resumed["digest"] == juml(*fit).json["digest"]
+
+
 def test_early_stopping_keeps_the_best_epoch(juml):
     x, y = blobs(3, rows=200)
     write("in.h5", x=x, y=y)

@@ -16,12 +16,6 @@ def save(path, **parts):
     Path(path).write_text(json.dumps({**HEAD, "rules": {}, **parts}))
 
 
-@pytest.fixture
-def open_mpi(juml):
-    if not re.search(r"\((OpenRTE|Open MPI)\)", juml.run([*juml.launcher, "--version"]).stdout):
-        pytest.skip("needs Open MPI")
-
-
 @pytest.mark.usefixtures("open_mpi")
 def test_tuning_writes_a_profile_rules_and_a_page(juml):
     outputs = ["--output", "p.json", "--export-ompi", "rules", "--report", "page.html"]

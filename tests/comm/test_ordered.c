@@ -10,6 +10,16 @@ static float term_of(int64_t term, int64_t i)
     return ldexpf((float)juml_random_real(1, (uint64_t)term, (uint64_t)i) - 0.5F, (int)((term + i) % 20));
 }
 
+static juml_traffic all_sent(const juml_comm *comm)
+{
+    juml_traffic all = {0};
+    for (int to = 0; to < comm->size; to++) {
+        all.bytes += juml_comm_traffic(comm, to).bytes;
+        all.messages += juml_comm_traffic(comm, to).messages;
+    }
+    return all;
+}
+
 JUML_TEST_F(scope, terms_are_added_in_their_order_whoever_holds_them)
 {
     static const int64_t cuts[] = {0, 3, 3, 9000}; /* short, empty, and long enough to be sliced */
@@ -29,8 +39,14 @@ JUML_TEST_F(scope, terms_are_added_in_their_order_whoever_holds_them)
                                 .type = JUML_FLOAT32,
                                 .terms = (char *)values};
         juml_assert_ok(juml_ordered_prepare(&sum));
+        const juml_traffic before = all_sent(comm);
         for (int i = 0; i < 3; i++)
             juml_assert_ok(juml_ordered_start(&sum, (i + comm->rank) % 3));
+        const juml_traffic after = all_sent(comm);
+        const int64_t others = comm->size - 1, long_one = cuts[3] - cuts[2];
+        const int64_t of_long_one = juml_ordered_is_sliced(&sum, 2) ? long_one - juml_ordered_slice(&sum, 2).count : others * long_one;
+        assert_int_equal(after.messages - before.messages, own ? 3 * others : 0);
+        assert_int_equal(after.bytes - before.bytes, own * (others * cuts[2] + of_long_one) * sizeof(float));
         for (int i = 0; i < 3; i++) {
             juml_assert_ok(juml_ordered_reduce(&sum, i));
             juml_assert_ok(juml_ordered_gather(&sum, i, sum.terms));

@@ -70,7 +70,7 @@ enum { BY_THE_DATA, SINGLE, DOUBLE };
     {"sync", JUML_PARAMETER_INT, "step|epoch", "step", 1, INFINITY, \
      "Sum the shards' gradients at each step, or average their weights each epoch or every N steps"}, \
     {"shards", JUML_PARAMETER_INT, "auto", "auto", 1, 1 << 16, \
-     "The parts of a batch; fix it for the same bytes on any ranks. auto is one for each rank"}, \
+     "The parts of a step; fix it for the same bytes on any ranks. auto is one for each rank"}, \
     {"precision", JUML_PARAMETER_WORD, "auto|float32|float64", "auto", 0, 0, \
      "Of the arithmetic; auto is float32 if that holds every value of the data's type"}
 // clang-format on

@@ -66,6 +66,10 @@ juml_status juml_cpu_judge(juml_device *device, juml_array *arena, const juml_ju
 {
     const juml_layer_kernels *kernels = juml_cpu_spans(device)->layers;
     const int threads = count_threads(device, job->rows, job->columns, INT64_C(8) * FORMULA_COST);
+    if (threads == 1) {
+        kernels->judge(arena->host, job);
+        return JUML_OK;
+    }
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
     for (int thread = 0; thread < threads; thread++) {
         const int64_t first = juml_cut(job->rows, threads, thread);
@@ -83,6 +87,10 @@ juml_status juml_cpu_descend(juml_device *device, juml_array *arena, const juml_
 {
     const juml_layer_kernels *kernels = juml_cpu_spans(device)->layers;
     const int threads = count_threads(device, job->rows, job->columns, FORMULA_COST);
+    if (threads == 1) {
+        kernels->descend(arena->host, job, 0, job->rows);
+        return JUML_OK;
+    }
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
     for (int thread = 0; thread < threads; thread++) {
         const part cut = part_of(job->rows, job->columns, threads, thread);

@@ -101,26 +101,30 @@ static juml_status cluster(clusterer *self)
 
     JUML_TRY(juml_records_read(self->ready, true, &self->records));
     const juml_task task = {region->searcher.reach, juml_records_weigh(&self->records, job->min_samples)};
-    JUML_TRY(juml_deal_points(self->ready, &self->records, &task, &region->cloud));
-    JUML_TRY(juml_region_outline(region));
+    JUML_TRY(JUML_AS_PART(context, JUML_PART_DEALING,
+                          juml_deal_points(self->ready, &self->records, &task, &region->cloud)));
+    JUML_TRY(JUML_AS_PART(context, JUML_PART_DEALING, juml_region_outline(region)));
     JUML_TRY(juml_context_progress(context, "dbscan", 1, STEPS));
 
     const int64_t points = region->cloud.tree.points;
     JUML_TRY(JUML_NEW(self->core, points));
-    JUML_TRY(juml_find_cores(region, task.need, self->core));
+    JUML_TRY(JUML_AS_PART(context, JUML_PART_CORES, juml_find_cores(region, task.need, self->core)));
     JUML_TRY(juml_context_progress(context, "dbscan", 2, STEPS));
 
     JUML_TRY(JUML_NEW(self->core_labels, points));
-    JUML_TRY(juml_connect_cores(region, self->core, self->ready->source->offsets, self->core_labels,
-                                &job->clusters));
+    JUML_TRY(JUML_AS_PART(context, JUML_PART_CONNECTING,
+                          juml_connect_cores(region, self->core, self->ready->source->offsets,
+                                             self->core_labels, &job->clusters)));
     JUML_TRY(juml_context_progress(context, "dbscan", 3, STEPS));
 
     JUML_TRY(JUML_COPY(self->labels, self->core_labels, points));
-    JUML_TRY(juml_find_least_labels(region, self->core_labels, &region->cloud, self->core, self->labels));
+    JUML_TRY(JUML_AS_PART(
+        context, JUML_PART_BORDERS,
+        juml_find_least_labels(region, self->core_labels, &region->cloud, self->core, self->labels)));
     JUML_TRY(juml_context_progress(context, "dbscan", 4, STEPS));
 
     job->work = region->searcher.work + JUML_POINT_WORK * points;
-    JUML_TRY(send_home(self));
+    JUML_TRY(JUML_AS_PART(context, JUML_PART_RETURNING, send_home(self)));
     if (job->min_size > 1)
         JUML_TRY(drop_small_clusters(job));
     return juml_context_progress(context, "dbscan", STEPS, STEPS);

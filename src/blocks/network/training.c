@@ -57,7 +57,8 @@ static juml_status create(juml_dataset *samples, juml_dataset *truths, const jum
     self->examples = examples->count;
     self->places = examples->count - plan->held_out;
     self->plan.batch_size = juml_min(plan->batch_size, self->places);
-    JUML_TRY(juml_shards_deal(examples, network, plan, &self->shards));
+    JUML_TRY(JUML_AS_PART(samples->context, JUML_PART_DEALING,
+                          juml_shards_deal(examples, network, plan, &self->shards)));
     return build(self, samples->context, network);
 }
 
@@ -190,7 +191,7 @@ static juml_status run_epoch(juml_training *self, int64_t epoch, double rate, do
     juml_machine *machine = &self->machine;
     const juml_network *network = &machine->network;
     JUML_TRY(juml_context_agree(machine->context, JUML_OK));
-    JUML_TRY(take_steps(self, epoch, rate));
+    JUML_TRY(JUML_AS_PART(machine->context, JUML_PART_TRAINING, take_steps(self, epoch, rate)));
     JUML_TRY(sum_tallies(self, loss));
     double squares = 0;
     for (int64_t i = 0; i < self->coef_count; i++)

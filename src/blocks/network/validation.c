@@ -52,7 +52,9 @@ juml_status juml_training_validate(juml_training *training, double *score)
                             .replicas = 1,
                             .most_rows = juml_min(training->plan.batch_size, training->plan.held_out),
                             .truth_size = training->shards.truth_size};
-    const juml_status status = score ? validate(training, &machine, score) : juml_null_argument(__func__);
+    const juml_status status =
+        score ? JUML_AS_PART(machine.context, JUML_PART_VALIDATING, validate(training, &machine, score))
+              : juml_null_argument(__func__);
     juml_machine_free(&machine);
     return juml_context_agree(machine.context, status);
 }

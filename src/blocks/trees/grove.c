@@ -73,7 +73,7 @@ static juml_status create(juml_dataset *samples, juml_dataset *truths, const jum
     self->count = examples->count;
     self->first = examples->first;
     self->own = examples->own;
-    JUML_TRY(juml_make_records(self, examples));
+    JUML_TRY(JUML_AS_PART(self->context, JUML_PART_BINNING, juml_make_records(self, examples)));
     self->plan.class_weights = NULL;
     return hire_workers(self);
 }
@@ -123,8 +123,8 @@ static juml_status grow(juml_grove *self, int64_t first, int64_t end, double *im
         JUML_TRY(JUML_NEW(self->members, 2 * (trees * self->own + 1)));
         self->half = trees * self->own + 1;
     }
-    JUML_TRY(juml_grow_levels(self, first, trees));
-    JUML_TRY(juml_ship_buds(self));
+    JUML_TRY(JUML_AS_PART(self->context, JUML_PART_LARGE_NODES, juml_grow_levels(self, first, trees)));
+    JUML_TRY(JUML_AS_PART(self->context, JUML_PART_SMALL_NODES, juml_ship_buds(self)));
     return juml_assemble_trees(self, trees, importances);
 }
 

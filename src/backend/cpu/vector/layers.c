@@ -7,6 +7,11 @@
 /* The most vectors and rows in a tile. */
 enum { WIDE = VECTOR_REGISTERS / 8, TALL = 8, STRETCH_BYTES = 24 << 10 };
 
+/* The rows that are judged together, and the most classes that they may have. */
+enum { BAND = 16, MOST_BANDED = 128 };
+#define EACH_LANE(r) \
+    _Pragma("omp simd") for (int64_t r = 0; r < BAND; r++) // NOLINT(bugprone-macro-parentheses)
+
 _Static_assert(WIDE *VECTOR_BYTES <= JUML_PANEL_BYTES, "a packed panel fits the scratch");
 
 INLINE void finish_as(char *arena, const juml_product *job, int64_t column, int64_t lanes, bool is_gated,
@@ -51,10 +56,63 @@ static void multiply(char *arena, const juml_product *job, void *scratch)
     (job->wide ? multiply_doubles : multiply_floats)(arena, job, scratch);
 }
 
+/* juml_judge_softmax() for a band of rows, with a row in each lane, since a few classes would fill no vector.
+ */
+INLINE void judge_band(char *arena, const juml_judging *job, int64_t first, bool wide)
+{
+    const double *truths = (const double *)arena + job->truths + first * job->truth_size;
+    const int64_t outputs = job->outputs + first * job->stride, end = job->columns * BAND;
+    union {
+        double wide[MOST_BANDED * BAND];
+        float narrow[MOST_BANDED * BAND];
+    } turned;
+    char *band = (char *)&turned;
+    const size_t size = wide ? sizeof(double) : sizeof(float);
+    double weight[BAND], truth[BAND], top[BAND], own[BAND], sum[BAND] = {0}, share[BAND];
+    for (int64_t r = 0; r < BAND; r++) {
+        weight[r] = truths[r * job->truth_size];
+        truth[r] = truths[r * job->truth_size + 1];
+        top[r] = juml_load(arena, outputs + r * job->stride, wide);
+        own[r] = juml_load(arena, outputs + r * job->stride + (int64_t)truth[r], wide);
+        for (int64_t c = 0; c < job->columns; c++)
+            memcpy(band + (c * BAND + r) * size, arena + (outputs + r * job->stride + c) * size, size);
+    }
+    for (int64_t at = BAND; at < end; at += BAND)
+        EACH_LANE (r)
+            top[r] = juml_load(band, at + r, wide) > top[r] ? juml_load(band, at + r, wide) : top[r];
+    for (int64_t at = 0; at < end; at += BAND)
+        EACH_LANE (r) {
+            const double odds = juml_exp(juml_load(band, at + r, wide) - top[r], wide);
+            juml_put(band, at + r, wide, odds);
+            sum[r] += odds;
+        }
+    double *tallies = (double *)arena + job->tallies + first;
+    EACH_LANE (r) {
+        share[r] = 1 / sum[r];
+        tallies[r] += weight[r] * (sum[r] >= 1 ? juml_log(sum[r]) + (top[r] - own[r]) : sum[r]);
+    }
+    for (int64_t c = 0; c < job->columns; c++)
+        EACH_LANE (r)
+            juml_put(band, c * BAND + r, wide,
+                     (juml_load(band, c * BAND + r, wide) * share[r] - ((double)c == truth[r] ? 1 : 0)) *
+                         (weight[r] * job->factor));
+    for (int64_t r = 0; r < BAND; r++)
+        for (int64_t c = 0; c < job->columns; c++)
+            memcpy(arena + (outputs + r * job->stride + c) * size, band + (c * BAND + r) * size, size);
+}
+
 static void judge(char *arena, const juml_judging *job)
 {
     const juml_judging copy = *job; /* which the arena cannot overlap */
-    for (int64_t row = 0; row < copy.rows; row++)
+    const bool suits_bands = copy.loss == JUML_JUDGE_SOFTMAX && copy.columns <= MOST_BANDED;
+    int64_t row = 0;
+    for (; suits_bands && row + BAND <= copy.rows; row += BAND) {
+        if (copy.wide)
+            judge_band(arena, &copy, row, true);
+        else
+            judge_band(arena, &copy, row, false);
+    }
+    for (; row < copy.rows; row++)
         juml_judge_row(&copy, arena, row);
 }
 
