@@ -29,6 +29,7 @@ dependencies:
   - libpng
   - laszip
   - jansson
+  - libscotch
   - cmocka
   - python>=3.11,<3.15 # the tests need lazrs, which has no wheels for later ones
   - pip

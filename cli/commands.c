@@ -13,6 +13,7 @@ static const command *const commands[] = {
     &info_command,
     &tune_command,
     &doctor_command,
+    &map_command,
     NULL,
 };
 // clang-format on

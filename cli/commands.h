@@ -25,7 +25,7 @@ typedef struct command {
 } command;
 
 extern const command fit_command, predict_command, score_command, search_command, sort_command,
-    convert_command, info_command;
+    convert_command, info_command, map_command;
 extern const command tune_command;
 extern const command doctor_command;
 

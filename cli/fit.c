@@ -11,8 +11,18 @@ static juml_status start_warm(job *self, const char *path)
     return JUML_OK;
 }
 
+static juml_status set_topology(job *self)
+{
+    const char *topology = argument(&self->arguments, FLAG_TOPOLOGY),
+               *hosts = argument(&self->arguments, FLAG_HOSTS);
+    if (hosts && !topology)
+        return juml_fail(JUML_ERROR_ARGUMENT, "--hosts needs --topology");
+    return topology ? juml_context_set_topology(self->context, topology, hosts) : JUML_OK;
+}
+
 static juml_status fit(job *self)
 {
+    JUML_TRY(set_topology(self));
     const char *start = argument(&self->arguments, FLAG_WARM_START);
     JUML_TRY(start ? start_warm(self, start)
                    : juml_estimator_create(self->context, juml_algorithm_name(self->arguments.algorithm),
@@ -28,6 +38,6 @@ const command fit_command = {
     .usage = "ESTIMATOR DATA... [--labels DATA] [--model FILE] [--output DATA] [--PARAMETER VALUE]...",
     .summary = "Learn a model; --output gets the clusters, predictions or scaled values of the same rows.",
     .subject = SUBJECT_ESTIMATOR,
-    .flags = LEARNING_FLAGS | FLAG_BIT(FLAG_WARM_START),
+    .flags = LEARNING_FLAGS | FLAG_BIT(FLAG_WARM_START) | FLAG_BIT(FLAG_TOPOLOGY) | FLAG_BIT(FLAG_HOSTS),
     .run = fit,
 };

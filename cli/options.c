@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +54,20 @@ static juml_status read_table_options(const arguments *parsed, juml_open_options
         tables->decimal = *argument(parsed, FLAG_DECIMAL);
     if (argument(parsed, FLAG_SEPARATOR))
         JUML_TRY(read_separator(argument(parsed, FLAG_SEPARATOR), &tables->separator));
+    return JUML_OK;
+}
+
+juml_status options_read_count(const arguments *parsed, flag_id id, int64_t least, int64_t *count)
+{
+    const char *text = argument(parsed, id);
+    char *end = NULL;
+    if (!text)
+        return JUML_OK;
+    errno = 0;
+    *count = strtoll(text, &end, 10);
+    if (end == text || *end || errno || *count < least)
+        return juml_fail(JUML_ERROR_ARGUMENT, "%s takes a whole number from %d up, not '%s'", flags[id].name,
+                         (int)least, text);
     return JUML_OK;
 }
 

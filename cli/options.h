@@ -15,4 +15,7 @@ typedef struct options {
 
 juml_status options_read(const arguments *parsed, options *chosen);
 
+/* A flag's whole number, from `least` up. `count` stays as it is if the flag was not given. */
+juml_status options_read_count(const arguments *parsed, flag_id id, int64_t least, int64_t *count);
+
 #endif

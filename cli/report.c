@@ -54,6 +54,12 @@ json_t *json_number(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *json_amount(double value)
+{
+    return value == floor(value) && fabs(value) < 0x1p63 ? json_integer((json_int_t)value)
+                                                         : json_number(value);
+}
+
 static json_t *json_element(const juml_state *state, int64_t index)
 {
     return state->type == JUML_INT64 ? json_integer(((const int64_t *)state->values)[index])

@@ -17,6 +17,9 @@ bool report_is_whole(void);
 json_t *json_text(const char *text);
 json_t *json_number(double value);
 
+/* A whole number as an integer. */
+json_t *json_amount(double value);
+
 /* These take over `value`. The second adds to a list. */
 void report_set(job *self, const char *key, json_t *value);
 void report_append(job *self, const char *key, json_t *value);

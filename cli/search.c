@@ -3,27 +3,12 @@
 #include "pool.h"
 #include "report.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { USUAL_FOLDS = 5 };
 
 /* --- The flags --- */
-
-static juml_status read_count(const job *self, flag_id id, int64_t least, int64_t *count)
-{
-    const char *text = argument(&self->arguments, id);
-    char *end = NULL;
-    if (!text)
-        return JUML_OK;
-    errno = 0;
-    *count = strtoll(text, &end, 10);
-    if (end == text || *end || errno || *count < least)
-        return juml_fail(JUML_ERROR_ARGUMENT, "%s takes a whole number from %d up, not '%s'", flags[id].name,
-                         (int)least, text);
-    return JUML_OK;
-}
 
 static const char *metric_of(const job *self)
 {
@@ -73,8 +58,8 @@ static juml_status plan_folds(const job *self, juml_fold_plan *plan)
                   : groups     ? JUML_SPLIT_GROUPED
                   : stratifies ? JUML_SPLIT_STRATIFIED
                                : JUML_SPLIT_SHUFFLED;
-    JUML_TRY(read_count(self, FLAG_FOLDS, plan->folds > 1 ? 2 : 1, &plan->folds));
-    JUML_TRY(read_count(self, FLAG_SEARCH_SEED, 0, &seed));
+    JUML_TRY(options_read_count(&self->arguments, FLAG_FOLDS, plan->folds > 1 ? 2 : 1, &plan->folds));
+    JUML_TRY(options_read_count(&self->arguments, FLAG_SEARCH_SEED, 0, &seed));
     plan->seed = (uint64_t)seed;
     if (size && (*end || !(plan->block_size > 0)))
         return juml_fail(JUML_ERROR_ARGUMENT, "--block-size takes a number above 0, not '%s'", size);
@@ -145,7 +130,7 @@ static juml_status search(job *self)
                                    &self->estimator));
     JUML_TRY(juml_search_create(self->estimator, metric_of(self), &self->search));
     JUML_TRY(plan_folds(self, &plan));
-    JUML_TRY(read_count(self, FLAG_N_ITER, 1, &trials.count));
+    JUML_TRY(options_read_count(&self->arguments, FLAG_N_ITER, 1, &trials.count));
     for (int i = 0; i < axes->count; i++)
         JUML_TRY(add_axis(self, axes->items[i]));
     JUML_TRY(learn_prepare(self));

@@ -4,8 +4,8 @@ target_include_directories(juml_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(juml_internal INTERFACE MPI::MPI_C OpenMP::OpenMP_C Threads::Threads m)
 
 # Each folder uses only those before it. The core needs MPI, OpenMP and, for tuning profiles, Jansson.
-set(core_folders base comm comm/* backend backend/cpu backend/gpu context data blocks blocks/* estimator algorithms/* selection
-    machine machine/*)
+set(core_folders base comm comm/* topology mapping backend backend/cpu backend/gpu context data blocks blocks/* estimator
+    algorithms/* selection machine machine/*)
 list(TRANSFORM core_folders APPEND /*.c OUTPUT_VARIABLE core_patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
 add_library(juml_core OBJECT ${core_sources})
@@ -13,6 +13,21 @@ target_link_libraries(juml_core PRIVATE juml_internal)
 target_include_directories(juml_core SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
 target_compile_definitions(juml_core PRIVATE JUML_HAS_JANSSON JUML_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 set(objects $<TARGET_OBJECTS:juml_core>)
+
+# Scotch is loaded on first use, and the mapper goes on without it.
+find_library(SCOTCH_LIBRARY scotch)
+cmake_path(GET SCOTCH_LIBRARY PARENT_PATH scotch_folder)
+find_path(SCOTCH_INCLUDE_DIR scotch.h HINTS ${scotch_folder}/../include PATH_SUFFIXES scotch)
+if(SCOTCH_LIBRARY AND SCOTCH_INCLUDE_DIR)
+    file(STRINGS ${SCOTCH_INCLUDE_DIR}/scotch.h scotch_is_recent REGEX SCOTCH_contextOptionSetNum)
+endif()
+if(scotch_is_recent)
+    file(REAL_PATH ${SCOTCH_LIBRARY} scotch_file) # the sizes of its structures change with any release
+    set_source_files_properties(topology/scotch.c PROPERTIES COMPILE_OPTIONS -isystem${SCOTCH_INCLUDE_DIR}
+                                COMPILE_DEFINITIONS JUML_SCOTCH_LIBRARY="${scotch_file}")
+else()
+    message(WARNING "Building without Scotch 7, so juml map will lack recursive bisection.")
+endif()
 
 # One source gives the vector kernels of each instruction set; the library chooses among them when it runs.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -42,6 +42,10 @@ foreach(source IN LISTS sources)
         set(ranks 17) # it tries every smaller number too
     elseif(target MATCHES "^test_comm_(stream|onesided)$" AND 7 IN_LIST ranks)
         set(ranks 2 17) # so do these
+    elseif(target MATCHES "^test_(topology_topology|mapping_map)$")
+        set(ranks 1) # these send nothing
+    elseif(target STREQUAL test_mapping_reorder)
+        list(GET ranks -1 ranks) # only many ranks have a bad order
     elseif(target MATCHES "^test_(backend|base)_")
         set(ranks 3) # these deal their cases to the ranks, so other counts would repeat them
     elseif(target STREQUAL test_machine_doctor)

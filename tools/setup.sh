@@ -6,7 +6,8 @@ set -eu
 cd "$(dirname "$0")/.."
 
 build="build-essential cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libcsv-dev
-       libnetcdf-mpi-dev libgdal-dev zlib1g-dev libpng-dev libjansson-dev libcmocka-dev ocl-icd-opencl-dev"
+       libnetcdf-mpi-dev libgdal-dev zlib1g-dev libpng-dev libjansson-dev libcmocka-dev ocl-icd-opencl-dev
+       libscotch-dev"
 opencl="pocl-opencl-icd"
 
 job=${1:-}
@@ -14,7 +15,7 @@ case $job in
 build) packages=$build ;;
 test) packages="$build $opencl python3-venv time groff-base git ccache libsimgrid-dev iproute2" ;;
 lint) packages="$build $opencl python3-venv clang-format clang-tidy libomp-dev shellcheck" ;;
-bench) packages="$build python3-venv time libsimgrid-dev" ;;
+bench) packages="$build scotch python3-venv time libsimgrid-dev" ;;
 arm) packages="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
 *) echo "usage: $0 build|test|lint|bench|arm" >&2 && exit 2 ;;
 esac

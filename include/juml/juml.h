@@ -16,6 +16,7 @@
 #include <juml/doctor.h>
 #include <juml/estimator.h>
 #include <juml/files.h>
+#include <juml/mapping.h>
 #include <juml/metrics.h>
 #include <juml/onesided.h>
 #include <juml/search.h>

@@ -38,6 +38,7 @@ static void tear_down(juml_context *context)
     if (context->device)
         context->device->kernels->close(context->device);
     juml_comm_close(&context->comm);
+    juml_site_free(&context->site);
     free(context->weights);
 }
 

@@ -6,6 +6,7 @@
 #include "comm/comm.h"
 #include "context/host.h"
 #include "context/phases.h"
+#include "mapping/reorder.h"
 
 #include <juml/blocks.h>
 #include <juml/context.h>
@@ -24,6 +25,9 @@ struct juml_context {
     _Atomic int64_t held; /* of that, by store.h */
     double *weights;      /* size + 1 running totals of the ranks' weights; NULL if they are equal */
     int64_t tile_rows;    /* a multiple of JUML_SEED_BLOCK; tests lower it */
+
+    juml_site site; /* on the network; see juml_context_find_site() */
+    bool has_sought_site;
 
     /* In a search, the rows of its last fit; else 0. Defaults follow these, and neither a fold's rows nor a
      * team's ranks. */
@@ -51,5 +55,8 @@ juml_status juml_context_afford(const juml_context *context, double bytes, const
 
 /* Deals `rows` to the ranks as size + 1 offsets. */
 void juml_context_partition(const juml_context *context, int64_t rows, int64_t *offsets);
+
+/* COLLECTIVE. Makes `site` valid: if no topology was set, it follows the environment. */
+juml_status juml_context_find_site(juml_context *context);
 
 #endif

@@ -68,6 +68,16 @@ def test_the_tuner_finds_the_hosts_and_a_fit_follows_its_profile(juml, across, t
     assert across(juml.binary, *fit, "--tuning", profile).json["digest"] == juml(*fit).json["digest"]
 
 
+def test_dbscan_finds_its_hosts_in_a_topology(juml, across):
+    fit = ["fit", "dbscan", ROOT / "data/iris.csv", "--eps", 0.5, "--json"]
+    named = ["sh", "-c", 'host=$(hostname) && exec "$@" --hosts "${host%-*}-[$0]"']
+    mapped = [juml.binary, *fit, "--topology", "mesh:3"]
+    assert across(*named, "3,1,2", *mapped).json["digest"] == juml(*fit).json["digest"]
+    assert (
+        "-3, but the topology has no host of that name" in across(*named, "1,2", *mapped, check=False).stderr
+    )
+
+
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_c_tests_pass(juml, across, program):
     path = juml.binary.parents[1] / f"tests/test_{program}"

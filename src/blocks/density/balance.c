@@ -15,9 +15,10 @@ typedef struct stretch {
 } stretch;
 
 typedef struct estimate {
+    const int *holders; /* the ranks in the order of the curve */
     stretch *stretches;
     int64_t count;
-    int64_t *done, *due; /* running totals over the ranks: the work that they have, and should have */
+    int64_t *done, *due; /* running totals in that order: the work that they have, and should have */
 } estimate;
 
 static juml_status cut_stretches(const juml_tree *tree, estimate *self)
@@ -65,13 +66,19 @@ static juml_status estimate_work(const juml_context *context, const juml_tree *t
     work = 0;
     for (stretch *part = self->stretches; part < self->stretches + self->count; part++)
         work += part->work = juml_max(part->work, least * part->points);
-    return juml_comm_offsets(&context->comm, work, self->done);
+    JUML_TRY(juml_comm_allgather(&context->comm, &work, sizeof work, self->due));
+    for (int i = 0; i < context->comm.size; i++)
+        self->done[i + 1] = self->done[i] + self->due[self->holders[i]];
+    return JUML_OK;
 }
 
 static void cut_by_work(const juml_comm *comm, const estimate *self, int64_t *send_counts)
 {
     memset(send_counts, 0, (size_t)comm->size * sizeof *send_counts);
-    int64_t start = self->done[comm->rank];
+    int own = 0;
+    while (self->holders[own] != comm->rank)
+        own++;
+    int64_t start = self->done[own];
     int rank = 0;
     for (const stretch *part = self->stretches; part < self->stretches + self->count; part++) {
         int64_t given = 0;
@@ -99,9 +106,9 @@ static juml_status share(const juml_context *context, const juml_tree *tree, con
 }
 
 juml_status juml_share_work(const juml_context *context, const juml_cloud *cloud, const juml_task *task,
-                            bool *is_fair, int64_t *send_counts)
+                            const int *holders, bool *is_fair, int64_t *send_counts)
 {
-    estimate self = {0};
+    estimate self = {.holders = holders};
     const juml_status status = share(context, &cloud->tree, task, &self);
     *is_fair = true;
     for (int rank = 0; status == JUML_OK && rank < context->comm.size; rank++)

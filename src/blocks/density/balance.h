@@ -13,9 +13,10 @@ typedef struct juml_task {
 /* What it takes to index, link and label a point, apart from searches and in their units. */
 enum { JUML_POINT_WORK = 8 };
 
-/* COLLECTIVE. Says how many of the cloud's points, in order, to send to each rank so that all have their
- * share of the work, and whether they nearly have it already. */
+/* COLLECTIVE. Says how many of the cloud's points, in order, to send to each stretch of the curve so that all
+ * have their share of the work, and whether they nearly have it already. `holders` is the rank of each
+ * stretch. */
 juml_status juml_share_work(const juml_context *context, const juml_cloud *cloud, const juml_task *task,
-                            bool *is_fair, int64_t *send_counts);
+                            const int *holders, bool *is_fair, int64_t *send_counts);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/order.h"
+#include "blocks/density/holders.h"
 
 enum { SAMPLED_VALUES = 1 << 16, FEWEST_SAMPLES = 16, MOST_SAMPLES = 1024, TRIMMED_ONE_IN = 64, MARGIN = 16 };
 
@@ -11,6 +12,8 @@ typedef struct dealer {
     juml_records *records;
     juml_grid grid;
     juml_keyed *items;
+    int *holders;     /* the rank of each stretch */
+    int64_t *lengths; /* of this rank's part of each stretch */
     int64_t *offsets, *send_counts, *receive_counts;
 } dealer;
 
@@ -95,15 +98,31 @@ static void forget_order(dealer *self)
     self->items = NULL;
 }
 
+/* What is sent lies in the order of the ranks. `offsets` is overwritten. */
+static void address_stretches(dealer *self)
+{
+    const int ranks = self->context->comm.size;
+    for (int i = 0; i < ranks; i++)
+        self->send_counts[self->holders[i]] = self->lengths[i];
+    self->offsets[0] = 0;
+    for (int rank = 0; rank < ranks; rank++)
+        self->offsets[rank + 1] = self->offsets[rank] + self->send_counts[rank];
+}
+
 static juml_status put_in_order(dealer *self)
 {
     juml_records *records = self->records;
     const int64_t size = juml_record_size(records);
     char *sorted = NULL;
     JUML_TRY(JUML_NEW(sorted, records->count * size));
-#pragma omp parallel for num_threads(self->context->threads) if (records->count > JUML_FEW_ROWS)
-    for (int64_t i = 0; i < records->count; i++)
-        memcpy(sorted + i * size, juml_record_at(records, self->items[i].index), (size_t)size);
+    address_stretches(self);
+    const juml_keyed *items = self->items;
+    for (int stretch = 0; stretch < self->context->comm.size; items += self->lengths[stretch++]) {
+        char *out = sorted + self->offsets[self->holders[stretch]] * size;
+#pragma omp parallel for num_threads(self->context->threads) if (self->lengths[stretch] > JUML_FEW_ROWS)
+        for (int64_t i = 0; i < self->lengths[stretch]; i++)
+            memcpy(out + i * size, juml_record_at(records, items[i].index), (size_t)size);
+    }
     free(records->bytes);
     records->bytes = sorted;
     forget_order(self);
@@ -123,13 +142,16 @@ static juml_status build(dealer *self, juml_cloud *cloud)
     return status;
 }
 
-static juml_status deal_by_count(dealer *self, int64_t total, juml_cloud *cloud)
+static juml_status deal_by_count(dealer *self, int64_t total, const juml_task *task, juml_cloud *cloud)
 {
     const juml_comm *comm = &self->context->comm;
     JUML_TRY(sort_by_cell(self, false));
     if (comm->size > 1) {
         juml_context_partition(self->context, total, self->offsets);
-        JUML_TRY(juml_cut_keyed(comm, self->items, self->records->count, self->offsets, self->send_counts));
+        JUML_TRY(juml_cut_keyed(comm, self->items, self->records->count, self->offsets, self->lengths));
+        if (task)
+            JUML_TRY(juml_choose_holders(self->context, &self->grid, self->records, self->items,
+                                         self->lengths, task->reach.radius, self->holders));
         JUML_TRY(put_in_order(self));
         JUML_TRY(exchange(self));
     }
@@ -140,13 +162,17 @@ static juml_status deal_by_count(dealer *self, int64_t total, juml_cloud *cloud)
 static juml_status deal_by_work(dealer *self, const juml_task *task, juml_cloud *cloud)
 {
     bool is_fair = true;
-    JUML_TRY(juml_share_work(self->context, cloud, task, &is_fair, self->send_counts));
+    JUML_TRY(juml_share_work(self->context, cloud, task, self->holders, &is_fair, self->lengths));
     if (is_fair)
         return JUML_OK;
     JUML_TRY(juml_records_allocate(self->context, self->records, cloud->tree.points));
-#pragma omp parallel for num_threads(self->context->threads) if (cloud->tree.points > JUML_FEW_ROWS)
-    for (int64_t i = 0; i < cloud->tree.points; i++)
-        juml_cloud_copy_point(cloud, i, self->records, i);
+    address_stretches(self);
+    for (int64_t stretch = 0, first = 0; stretch < self->context->comm.size;
+         first += self->lengths[stretch++]) {
+#pragma omp parallel for num_threads(self->context->threads) if (self->lengths[stretch] > JUML_FEW_ROWS)
+        for (int64_t i = 0; i < self->lengths[stretch]; i++)
+            juml_cloud_copy_point(cloud, first + i, self->records, self->offsets[self->holders[stretch]] + i);
+    }
     juml_cloud_free(cloud);
     JUML_TRY(exchange(self));
     return build(self, cloud);
@@ -158,8 +184,12 @@ static juml_status deal(dealer *self, const juml_dataset *ready, const juml_task
     JUML_TRY(JUML_NEW(self->offsets, ranks + 1));
     JUML_TRY(JUML_NEW(self->send_counts, ranks));
     JUML_TRY(JUML_NEW(self->receive_counts, ranks));
+    JUML_TRY(JUML_NEW(self->lengths, ranks));
+    JUML_TRY(JUML_NEW(self->holders, ranks));
+    for (int rank = 0; rank < ranks; rank++)
+        self->holders[rank] = rank;
     JUML_TRY(lay_grid(ready, self->records, &self->grid));
-    JUML_TRY(deal_by_count(self, ready->used_rows, cloud));
+    JUML_TRY(deal_by_count(self, ready->used_rows, task, cloud));
     return task && ranks > 1 ? deal_by_work(self, task, cloud) : JUML_OK;
 }
 
@@ -169,6 +199,8 @@ juml_status juml_deal_points(const juml_dataset *ready, juml_records *records, c
     dealer self = {.context = ready->context, .records = records};
     const juml_status status = deal(&self, ready, task, cloud);
     free(self.items);
+    free(self.holders);
+    free(self.lengths);
     free(self.offsets);
     free(self.send_counts);
     free(self.receive_counts);

@@ -65,7 +65,7 @@ void juml_grid_lay(juml_grid *grid, const double *box, int64_t columns)
     }
 }
 
-static uint64_t cell_of(const juml_grid *grid, const double *x)
+uint64_t juml_grid_cell(const juml_grid *grid, const double *x)
 {
     uint64_t cell = 0;
     for (const juml_grid_axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++) {
@@ -84,7 +84,7 @@ void juml_grid_locate(const juml_grid *grid, const juml_records *records, juml_k
 {
 #pragma omp parallel for num_threads(threads) if (threads > 1 && count > JUML_FEW_ROWS)
     for (int64_t i = 0; i < count; i++)
-        items[i].key = cell_of(grid, juml_record_at(records, items[i].index)->x);
+        items[i].key = juml_grid_cell(grid, juml_record_at(records, items[i].index)->x);
 }
 
 void juml_box_around(const juml_records *records, const juml_keyed *items, int64_t count, double *box)

@@ -27,6 +27,8 @@ typedef struct juml_grid {
 /* `box` is the least values and then the greatest. A point outside it belongs to the nearest cell. */
 void juml_grid_lay(juml_grid *grid, const double *box, int64_t columns);
 
+uint64_t juml_grid_cell(const juml_grid *grid, const double *x);
+
 /* Sets the key of each item to the cell of the record that it stands for. */
 void juml_grid_locate(const juml_grid *grid, const juml_records *records, juml_keyed *items, int64_t count,
                       int threads);

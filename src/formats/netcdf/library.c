@@ -2,7 +2,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
-#include "formats/plugin.h"
+#include "base/plugin.h"
 
 #include <errno.h>
 #include <stdio.h>

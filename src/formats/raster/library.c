@@ -1,7 +1,7 @@
 #include "formats/raster/library.h"
 
 #include "base/integers.h"
-#include "formats/plugin.h"
+#include "base/plugin.h"
 
 #include <errno.h>
 #include <limits.h>

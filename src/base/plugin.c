@@ -1,4 +1,4 @@
-#include "formats/plugin.h"
+#include "base/plugin.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* Large libraries are loaded on first use, so that a job that needs none of them starts as fast without. */
-#ifndef JUML_FORMATS_PLUGIN_H
-#define JUML_FORMATS_PLUGIN_H
+#ifndef JUML_BASE_PLUGIN_H
+#define JUML_BASE_PLUGIN_H
 
 #include "base/error.h"
 
@@ -19,7 +19,7 @@ typedef struct juml_plugin {
     char problem[JUML_MESSAGE_SIZE / 2]; /* empty if it is loaded */
 } juml_plugin;
 
-/* Any thread may call it. `path` is the file that needs the library. */
+/* Any thread may call it. `path` is the file, or the work, that needs the library. */
 juml_status juml_plugin_require(juml_plugin *plugin, const char *path);
 
 #endif

@@ -1,0 +1,80 @@
+/* A pattern of traffic from a dataset, which is read a few rows at a time. */
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/memory.h"
+#include "base/types.h"
+#include "mapping/pattern.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { VALUES_AT_ONCE = 1 << 20 };
+
+typedef struct reader {
+    juml_dataset *matrix;
+    juml_pattern *pattern;
+    char *stored;
+    double *row;
+} reader;
+
+static juml_status add_row(reader *self, int64_t from, const char *stored)
+{
+    const juml_type type = juml_dataset_type(self->matrix);
+    const void *fill = juml_dataset_fill(self->matrix);
+    juml_convert(stored, type, self->row, JUML_FLOAT64, self->pattern->ranks);
+    for (int to = 0; to < self->pattern->ranks; to++) {
+        const double bytes = self->row[to];
+        if (bytes == 0)
+            continue;
+        if (isnan(bytes) ||
+            (fill && memcmp(stored + to * juml_type_size(type), fill, juml_type_size(type)) == 0))
+            return juml_fail(JUML_ERROR_DATA,
+                             "row %" PRId64 ", column %d (both from 0) has no value; write 0 for no traffic",
+                             from, to);
+        JUML_TRY(juml_pattern_add(self->pattern, from, to, bytes));
+    }
+    return JUML_OK;
+}
+
+static juml_status blame(const reader *self, juml_status status, const char *advice)
+{
+    return status == JUML_ERROR_DATA
+               ? juml_fail(status, "%s: %s%s", juml_dataset_name(self->matrix), juml_last_error(), advice)
+               : status;
+}
+
+static juml_status read_matrix(reader *self)
+{
+    const int64_t ranks = juml_dataset_rows(self->matrix), columns = juml_dataset_columns(self->matrix);
+    if (juml_dataset_word(self->matrix, 0))
+        return blame(self, juml_fail(JUML_ERROR_DATA, "it holds text, not bytes"), "");
+    JUML_TRY(blame(self, juml_require_square(ranks, columns),
+                   ranks == columns + 1   ? "; is the first row a header?"
+                   : ranks + 1 == columns ? "; does the first column number the rows?"
+                                          : ""));
+    JUML_TRY(JUML_NEW(self->pattern, 1));
+    JUML_TRY(blame(self, juml_pattern_set_ranks(self->pattern, (double)ranks), ""));
+    const int64_t step = juml_min(VALUES_AT_ONCE / ranks, ranks),
+                  row_size = ranks * (int64_t)juml_type_size(juml_dataset_type(self->matrix));
+    JUML_TRY(JUML_NEW(self->stored, step * row_size));
+    JUML_TRY(JUML_NEW(self->row, ranks));
+    for (int64_t row = 0; row < ranks; row++) {
+        if (row % step == 0)
+            JUML_TRY(juml_dataset_read(self->matrix, row, juml_min(step, ranks - row), self->stored));
+        JUML_TRY(blame(self, add_row(self, row, self->stored + row % step * row_size), ""));
+    }
+    return JUML_OK;
+}
+
+juml_status juml_pattern_from_matrix(juml_dataset *matrix, juml_pattern **pattern)
+{
+    if (!matrix)
+        return juml_pattern_deliver(juml_null_argument(__func__), NULL, pattern);
+    reader self = {.matrix = matrix};
+    const juml_status status = juml_context_agree(
+        juml_dataset_context(matrix), pattern ? read_matrix(&self) : juml_null_argument(__func__));
+    free(self.stored);
+    free(self.row);
+    return juml_pattern_deliver(status, self.pattern, pattern);
+}

@@ -1,0 +1,260 @@
+/* Networks from files: Slurm's topology.conf, and lists of edges. The first line tells which it is. */
+#include "base/integers.h"
+#include "base/lines.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "topology/topology.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* What a line says of a name. */
+typedef enum role { ROLE_VERTEX, ROLE_NODE, ROLE_SWITCH, ROLE_CHILD_SWITCH } role;
+
+typedef struct mention {
+    role role;
+    int64_t line;
+    int vertex;
+} mention;
+
+/* Names are only noted as they come, since a file may use one before it says what it is. */
+typedef struct reader {
+    const char *path;
+    int64_t line;
+    bool is_slurm;
+    juml_names names; /* of each mention */
+    mention *mentions;
+    int64_t capacity;
+    juml_edges links; /* between mentions */
+
+    juml_names nodes, switches;
+    int *order, *hops;
+} reader;
+
+static const char root_of_blocks[] = "all blocks";
+
+/* Notes the names that were added from `first` on. */
+static juml_status note(reader *self, int64_t first, role as)
+{
+    JUML_TRY(juml_topology_begin(&(juml_topology){0}, 0, 0, (double)self->links.count));
+    JUML_TRY(juml_reserve(&self->mentions, &self->capacity, self->names.count, sizeof *self->mentions));
+    for (int64_t i = first; i < self->names.count; i++)
+        self->mentions[i] = (mention){as, self->line, -1};
+    return JUML_OK;
+}
+
+static juml_status note_one(reader *self, const char *name, role as)
+{
+    JUML_TRY(juml_names_add(&self->names, name));
+    return note(self, self->names.count - 1, as);
+}
+
+static juml_status note_list(reader *self, const char *list, role as)
+{
+    const int64_t first = self->names.count;
+    JUML_TRY(juml_expand_hosts(list, &self->names));
+    return note(self, first, as);
+}
+
+/* --- topology.conf --- */
+
+enum { SWITCH_NAME, BLOCK_NAME, RING_NAME, NODES, SWITCHES, LINK_SPEED, BLOCK_SIZES, KEYS };
+
+static juml_status read_settings(char *line, const char **values)
+{
+    static const char *const keys[KEYS] = {"SwitchName", "BlockName", "RingName",  "Nodes",
+                                           "Switches",   "LinkSpeed", "BlockSizes"};
+    for (char *key = NULL; (key = strtok_r(line, " \t=", &line));) {
+        int i = 0;
+        while (i < KEYS && strcasecmp(key, keys[i]) != 0)
+            i++;
+        if (i == KEYS)
+            return juml_fail(JUML_ERROR_FILE,
+                             "'%s' is none of SwitchName=, Nodes=, Switches=, LinkSpeed=, "
+                             "BlockName=, BlockSizes= and RingName=",
+                             key);
+        if (values[i])
+            return juml_fail(JUML_ERROR_FILE, "%s is given twice", keys[i]);
+        line += strspn(line, " \t=");
+        values[i] = strtok_r(line, " \t\"", &line);
+        if (!values[i] || strchr(values[i], '='))
+            return juml_fail(JUML_ERROR_FILE, "%s has no value", keys[i]);
+    }
+    return JUML_OK;
+}
+
+static juml_status read_slurm_line(reader *self, char *line)
+{
+    const char *values[KEYS] = {0};
+    JUML_TRY(read_settings(line, values));
+    if (values[BLOCK_SIZES])
+        return JUML_OK;
+    const char *name = values[SWITCH_NAME] ? values[SWITCH_NAME] : values[BLOCK_NAME];
+    if (!name && !values[RING_NAME])
+        return juml_fail(JUML_ERROR_FILE, "it has no SwitchName=");
+    if (!values[NODES] && !values[SWITCHES])
+        return juml_fail(JUML_ERROR_FILE,
+                         "%s has neither Nodes= nor Switches=", name ? name : values[RING_NAME]);
+    const int first = (int)self->names.count;
+    JUML_TRY(name ? note_one(self, name, ROLE_SWITCH) : JUML_OK);
+    JUML_TRY(values[NODES] ? note_list(self, values[NODES], ROLE_NODE) : JUML_OK);
+    JUML_TRY(values[SWITCHES] ? note_list(self, values[SWITCHES], ROLE_CHILD_SWITCH) : JUML_OK);
+    JUML_TRY(values[BLOCK_NAME] ? note_one(self, root_of_blocks, ROLE_SWITCH) : JUML_OK);
+    const int last = (int)self->names.count - 1;
+    for (int i = first + 1; i <= last; i++)
+        JUML_TRY(juml_edges_add(&self->links, name ? first : i - 1, i, 1));
+    return name || last <= first ? JUML_OK : juml_edges_add(&self->links, last, first, 1);
+}
+
+/* --- A list of edges --- */
+
+static bool is_heading(const char *from, const char *to)
+{
+    static const char *const headings[][2] = {{"from", "to"}, {"source", "target"}, {"src", "dst"}};
+    for (int i = 0; i < JUML_LENGTH(headings); i++)
+        if (strcasecmp(from, headings[i][0]) == 0 && strcasecmp(to, headings[i][1]) == 0)
+            return true;
+    return false;
+}
+
+static juml_status read_edge_line(reader *self, char *line)
+{
+    for (char *quote = strchr(line, '"'); quote; quote = strchr(quote, '"'))
+        *quote = ' ';
+    const char *from = juml_next_word(&line);
+    if (!from)
+        return JUML_OK;
+    if (strcasecmp(from, "switches:") == 0)
+        return note_list(self, line, ROLE_SWITCH);
+    const char *to = juml_next_word(&line), *third = to ? juml_next_word(&line) : NULL;
+    if (to && self->links.count == 0 && is_heading(from, to))
+        return JUML_OK;
+    if (!to || (third && juml_next_word(&line)))
+        return juml_fail(JUML_ERROR_FILE,
+                         "a link is two names and perhaps a number of cables, as in 'a b 2'");
+    double cables = 1;
+    if (third && strcmp(third, "{}") != 0 && /* NetworkX's empty attributes */
+        !(juml_parse_real(third, &cables) && cables >= 1 && cables <= JUML_MOST_CABLES &&
+          cables == (int)cables))
+        return juml_fail(JUML_ERROR_FILE, "the cables of a link are a whole number from 1 to %d, not '%s'",
+                         JUML_MOST_CABLES, third);
+    JUML_TRY(note_one(self, from, ROLE_VERTEX));
+    JUML_TRY(note_one(self, to, ROLE_VERTEX));
+    return juml_edges_add(&self->links, (int)self->names.count - 2, (int)self->names.count - 1, cables);
+}
+
+static juml_status read_line(void *user, char *line, int64_t number)
+{
+    reader *self = user;
+    line[strcspn(line, "#")] = '\0';
+    if (!*line)
+        return JUML_OK;
+    if (self->line == 0)
+        self->is_slurm = strchr(line, '=') != NULL;
+    self->line = number;
+    return self->is_slurm ? read_slurm_line(self, line) : read_edge_line(self, line);
+}
+
+/* --- From names to vertices --- */
+
+static juml_status blame(const reader *self, int64_t index, const char *what)
+{
+    return juml_blame_line(self->path, self->mentions[index].line,
+                           juml_fail(JUML_ERROR_FILE, "%s %s", self->names.items[index], what));
+}
+
+static bool is_node(const reader *self, int64_t index)
+{
+    const role said = self->mentions[index].role;
+    return said == ROLE_NODE ||
+           (said == ROLE_VERTEX && juml_search_hosts(&self->switches, self->names.items[index]) < 0);
+}
+
+static juml_status list_vertices(reader *self, juml_topology *topology)
+{
+    for (int64_t i = 0; i < self->names.count; i++)
+        if (self->mentions[i].role == ROLE_SWITCH)
+            JUML_TRY(juml_names_add(&self->switches, self->names.items[i]));
+    juml_sort_hosts(&self->switches);
+    for (int64_t i = 0; i < self->names.count; i++)
+        if (is_node(self, i)) {
+            JUML_TRY(juml_names_add(&self->nodes, self->names.items[i]));
+            topology->has_host_names |= !juml_parse_integer(self->names.items[i], &(int64_t){0});
+        }
+    juml_sort_hosts(&self->nodes);
+    if (self->nodes.count == 0)
+        return juml_fail(JUML_ERROR_FILE, "%s has no nodes", self->path);
+    JUML_TRY(juml_topology_begin(topology, (double)self->nodes.count, (double)self->switches.count, 0));
+    JUML_TRY(juml_names_add_all(&topology->labels, &self->nodes));
+    return juml_names_add_all(&topology->labels, &self->switches);
+}
+
+static juml_status number_mentions(reader *self)
+{
+    for (int64_t i = 0; i < self->names.count; i++) {
+        const bool node = is_node(self, i);
+        const int found = juml_search_hosts(node ? &self->nodes : &self->switches, self->names.items[i]);
+        if (found < 0)
+            return blame(self, i, "is among Switches=, but no line has it as its SwitchName=");
+        self->mentions[i].vertex = node ? found : (int)self->nodes.count + found;
+    }
+    return JUML_OK;
+}
+
+/* It uses `order` to mark the switches that it has seen. */
+static juml_status refuse_repeats(reader *self)
+{
+    for (int64_t i = 0; i < self->names.count && self->is_slurm; i++)
+        if (self->mentions[i].role == ROLE_SWITCH && self->order[self->mentions[i].vertex]++ > 0 &&
+            strcmp(self->names.items[i], root_of_blocks) != 0)
+            return blame(self, i, "is defined a second time");
+    return JUML_OK;
+}
+
+static juml_status require_connected(reader *self, const juml_topology *topology)
+{
+    const juml_graph *graph = &topology->graph;
+    juml_graph_search(graph, self->mentions[0].vertex, graph->vertices, self->order, self->hops);
+    for (int64_t i = 0; i < self->names.count; i++)
+        if (self->hops[self->mentions[i].vertex] < 0)
+            return juml_blame_line(self->path, self->mentions[i].line,
+                                   juml_fail(JUML_ERROR_FILE,
+                                             "the network is disconnected: no way leads from %s to %s",
+                                             self->names.items[i], self->names.items[0]));
+    return JUML_OK;
+}
+
+static juml_status read_network(reader *self, juml_topology *topology)
+{
+    JUML_TRY(juml_read_lines(self->path, read_line, self));
+    JUML_TRY(list_vertices(self, topology));
+    JUML_TRY(number_mentions(self));
+    JUML_TRY(JUML_NEW(self->order, topology->labels.count));
+    JUML_TRY(juml_new_unset(&self->hops, topology->labels.count));
+    JUML_TRY(refuse_repeats(self));
+    for (int64_t i = 0; i < self->links.count; i++) {
+        const juml_edge link = self->links.items[i];
+        JUML_TRY(juml_topology_connect(topology, self->mentions[link.from].vertex,
+                                       self->mentions[link.to].vertex, (int)link.weight));
+    }
+    JUML_TRY(juml_topology_wire(topology));
+    JUML_TRY(require_connected(self, topology));
+    return juml_topology_tabulate(topology);
+}
+
+juml_status juml_make_from_file(const char *parameters, juml_topology *self)
+{
+    if (!*parameters)
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "name the topology's file, as in slurm:/etc/slurm/topology.conf");
+    reader file = {.path = parameters};
+    const juml_status status = read_network(&file, self);
+    juml_names_clear(&file.names);
+    juml_names_clear(&file.nodes);
+    juml_names_clear(&file.switches);
+    free(file.mentions);
+    free(file.links.items);
+    free(file.order);
+    free(file.hops);
+    return status;
+}
