@@ -1,6 +1,7 @@
 """One timed run of a job, by juml or by a peer."""
 
 import json
+import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ class Venue:
     data: Path
     juml: Path
     threads: int
+    ranks: int = 1
 
     def scratch(self, name: str) -> Path:
         path = self.data.with_name(name)
@@ -24,7 +26,8 @@ class Venue:
         return path
 
     def run(self, *words: object) -> process.Finished:
-        return process.run(*words, threads=self.threads)
+        launch = [os.environ.get("JUML_MPIEXEC", "mpiexec"), "-n", self.ranks] if self.ranks > 1 else []
+        return process.run(*launch, *words, threads=self.threads)
 
 
 @dataclass(frozen=True)

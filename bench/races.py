@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bench import contestants
 from bench.contestants import Run, Venue, peer_call, peer_name, peer_script
-from bench.peers import PEERS
+from bench.floors import Work
+from bench.peers import DEPTH, EPOCHS, HIDDEN, ITERATIONS, PEERS, TREES
 from bench.process import CommandError
 from bench.quality import (
     Array,
@@ -33,6 +34,8 @@ from bench.workloads import (
     SORT_F64,
     SORT_U64,
     TREE,
+    Mixture,
+    Spectra,
     Workload,
 )
 
@@ -97,35 +100,59 @@ class Race:
     job: Job
     target: float  # the fastest peer's time over juml's
     memory_limit: MemoryLimit = USUAL_MEMORY
+    work: Work | None = None
 
     @property
     def name(self) -> str:
         return f"{self.workload.name}/{self.job.name}"
 
 
+def lloyd(workload: Mixture, target: float) -> Race:
+    return Race(workload, LLOYD, target, work=Work(2 * ITERATIONS * workload.components * workload.columns))
+
+
+def network(batch: int, target: float) -> Race:
+    """Each layer is multiplied forward and for its gradient, and the last backward too."""
+    job = classifier(f"batch-{batch}", f"mlp-{batch}", contestants.network_words(batch))
+    return Race(MLP, job, target, work=Work(EPOCHS * HIDDEN * (4 * MLP.columns + 6 * MLP.classes)))
+
+
+def trees(name: str, words: list[object], count: int, target: float) -> Race:
+    """Binning reads the values, and each level a byte for each."""
+    work = Work(bytes=TREE.columns * (4 + count * DEPTH))
+    return Race(TREE, classifier(name, name, words), target, work=work)
+
+
+def pca(workload: Spectra, target: float) -> Race:
+    """Half of a matrix product, in float64 at half the rate."""
+    return Race(workload, PCA, target, work=Work(2 * workload.bands**2))
+
+
+SORTING = Work(bytes=4 * 8)  # two passes that read and write
+
 RACES = [
-    Race(KMEANS_LOW, LLOYD, 6),
+    lloyd(KMEANS_LOW, 6),
     Race(KMEANS_LOW, WHOLE_KMEANS, 4),
-    Race(KMEANS_MID, LLOYD, 2.5),
-    Race(KMEANS_MID, SEED, 1.5),
+    lloyd(KMEANS_MID, 2.5),
+    Race(KMEANS_MID, SEED, 1.5, work=Work(bytes=4 * KMEANS_MID.components * KMEANS_MID.columns)),
     Race(KMEANS_MID, WHOLE_KMEANS, 4),
-    Race(KMEANS_WIDE, LLOYD, 1.5),
+    lloyd(KMEANS_WIDE, 1.5),
     Race(KMEANS_WIDE, WHOLE_KMEANS, 4),
-    Race(GNB, GNB_FIT, 2),
-    Race(GNB, GNB_PREDICT, 30),
+    Race(GNB, GNB_FIT, 2, work=Work(bytes=4 * GNB.columns)),
+    Race(GNB, GNB_PREDICT, 30, work=Work(4 * GNB.components * GNB.columns)),
     Race(GNB, WHOLE_GNB, 4),
     Race(DBSCAN_2D, DBSCAN, 3, times_the_peer(0.25)),
     Race(DBSCAN_3D, DBSCAN, 3, times_the_peer(0.25)),
     Race(DBSCAN_8D, DBSCAN, 2, times_the_peer(1)),
-    Race(MLP, classifier("batch-100", "mlp-100", contestants.network_words(100)), 3),
-    Race(MLP, classifier("batch-1024", "mlp-1024", contestants.network_words(1024)), 1.8),
-    Race(TREE, classifier("tree", "tree", contestants.TREE_WORDS), 5),
-    Race(TREE, classifier("forest", "forest", contestants.FOREST_WORDS), 3),
-    Race(PCA_F32, PCA, 1),  # the peers multiply in float32, at twice the rate
-    Race(PCA_U16, PCA, 2),
-    Race(PCA_F64, PCA, 1.2),
-    Race(SORT_F64, SORT, 1.5, SORT_MEMORY),
-    Race(SORT_U64, SORT, 2, SORT_MEMORY),
+    network(100, 3),
+    network(1024, 1.8),
+    trees("tree", contestants.TREE_WORDS, 1, 5),
+    trees("forest", contestants.FOREST_WORDS, TREES, 3),
+    pca(PCA_F32, 1),  # the peers multiply in float32, at twice the rate
+    pca(PCA_U16, 2),
+    pca(PCA_F64, 1.2),
+    Race(SORT_F64, SORT, 1.5, SORT_MEMORY, SORTING),
+    Race(SORT_U64, SORT, 2, SORT_MEMORY, SORTING),
 ]
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bench import binding, growth, ranks, streaming
+from bench import binding, streaming
 from bench.races import Entry, Race
 
 MB = 1e6
@@ -17,6 +17,7 @@ class Result:
     juml: Entry
     peer: Entry
     data_bytes: int
+    floor: float | None  # seconds
 
     @property
     def ratio(self) -> float:
@@ -58,6 +59,7 @@ def cells(result: Result) -> list[str]:
         f"{result.race.target:g}x",
         f"{result.juml.peak_bytes / MB:.0f}",
         f"{result.memory_limit / MB:.0f}",
+        f"{result.floor / result.juml.best.seconds:.0%}" if result.floor else "",
         result.verdict,
         result.peer.name,
     ]
@@ -65,28 +67,23 @@ def cells(result: Result) -> list[str]:
 
 def print_table(results: list[Result]) -> None:
     """As Markdown."""
-    header = ["race", "juml s", "peer s", "ratio", "target", "peak MB", "limit MB", "verdict", "fastest peer"]
+    header = [
+        "race",
+        "juml s",
+        "peer s",
+        "ratio",
+        "target",
+        "peak MB",
+        "limit MB",
+        "floor",
+        "verdict",
+        "peer",
+    ]
     rows = [header, *map(cells, results)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     for row in rows:
         print("|", " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)), "|")
-
-
-def print_growth(small: float, large: float) -> None:
-    verdict = "met" if large <= growth.MOST_SLOWDOWN * small else "MISSED"
-    print(
-        f"{growth.NAME}: {growth.FACTOR} times the points take {large / small:.1f} times as long "
-        f"({small:.3f} s, {large:.3f} s), target {growth.MOST_SLOWDOWN}: {verdict}"
-    )
-
-
-def print_ranks(one: float, two: float) -> None:
-    verdict = "met" if one >= ranks.LEAST_GAIN * two else "MISSED"
-    print(
-        f"{ranks.NAME}: {one / two:.2f} times as fast as one ({one:.3f} s, {two:.3f} s), "
-        f"target {ranks.LEAST_GAIN}: {verdict}"
-    )
 
 
 def print_binding(fit: str, in_python: float, in_c: float) -> None:
