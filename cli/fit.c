@@ -15,9 +15,7 @@ static juml_status set_topology(job *self)
 {
     const char *topology = argument(&self->arguments, FLAG_TOPOLOGY),
                *hosts = argument(&self->arguments, FLAG_HOSTS);
-    if (hosts && !topology)
-        return juml_fail(JUML_ERROR_ARGUMENT, "--hosts needs --topology");
-    return topology ? juml_context_set_topology(self->context, topology, hosts) : JUML_OK;
+    return topology || hosts ? juml_context_set_topology(self->context, topology, hosts) : JUML_OK;
 }
 
 static juml_status fit(job *self)

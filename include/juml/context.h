@@ -77,6 +77,12 @@ JUML_API juml_status juml_context_set_threads(juml_context *context, int threads
  * 0 restores the default, the rank's part of the host's or the control group's memory. */
 JUML_API juml_status juml_context_set_memory(juml_context *context, int64_t bytes);
 
+/* COLLECTIVE. From now on DBSCAN gives neighbouring regions to ranks that are near one another; its results
+ * stay the same. The arguments are rank 0's, as in topology.h. A NULL description stands for JUML_TOPOLOGY,
+ * and NULL hosts then stand for JUML_HOSTS; that is the default. */
+JUML_API juml_status juml_context_set_topology(juml_context *context, const char *description,
+                                               const char *hosts);
+
 /* The cores of this rank's host that the launcher could use, but bound no rank to. */
 JUML_API int juml_context_idle_cores(const juml_context *context);
 

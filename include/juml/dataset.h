@@ -7,6 +7,7 @@
 #define JUML_DATASET_H
 
 #include <juml/context.h>
+#include <juml/mapping.h>
 
 typedef struct juml_dataset juml_dataset;
 
@@ -94,5 +95,9 @@ JUML_API const void *juml_dataset_values(const juml_dataset *dataset);
 /* COLLECTIVE. Copies any range of rows to this rank, in juml_dataset_type(), whether they are left out or
  * not. Ranks may ask for different ranges, such as their shares. */
 JUML_API juml_status juml_dataset_read(juml_dataset *dataset, int64_t first_row, int64_t rows, void *values);
+
+/* COLLECTIVE. Gives every rank the traffic in a square matrix with a row for each sender. Where the columns
+ * have names, one more may come first that numbers the rows from 0 or from 1. */
+JUML_API juml_status juml_pattern_from_matrix(juml_dataset *matrix, juml_pattern **pattern);
 
 #endif

@@ -3,10 +3,10 @@
 #ifndef JUML_MAPPING_H
 #define JUML_MAPPING_H
 
-#include <juml/dataset.h>
+#include <juml/comm.h>
 #include <juml/topology.h>
 
-/* --- What each rank sends to each --- */
+/* --- What each rank sends to each. dataset.h also makes it from a matrix. --- */
 
 typedef struct juml_pattern juml_pattern;
 
@@ -24,9 +24,6 @@ JUML_API juml_status juml_pattern_create(int ranks, const juml_flow *flows, int6
  * or :shuffled after it. A name without a size fills the allocated cores of `topology`, which may be NULL. */
 JUML_API juml_status juml_pattern_open(const char *description, const juml_topology *topology,
                                        juml_pattern **pattern);
-
-/* COLLECTIVE. From a square matrix with a row for each sender. Every rank gets all of the pattern. */
-JUML_API juml_status juml_pattern_from_matrix(juml_dataset *matrix, juml_pattern **pattern);
 
 JUML_API void juml_pattern_destroy(juml_pattern *pattern);
 JUML_API int juml_pattern_ranks(const juml_pattern *pattern);
@@ -87,11 +84,5 @@ JUML_API juml_status juml_map_widen(const juml_topology *topology, const double 
 JUML_API juml_status juml_comm_reorder(const juml_comm *comm, const juml_topology *topology, int count,
                                        const int *targets, const double *bytes,
                                        const juml_map_options *options, MPI_Comm *reordered);
-
-/* COLLECTIVE. From now on DBSCAN gives neighbouring regions to ranks that are near one another; its results
- * stay the same. The arguments are rank 0's, as for juml_topology_create() and juml_topology_allocate(). A
- * NULL description restores the default, which is JUML_TOPOLOGY and JUML_HOSTS. */
-JUML_API juml_status juml_context_set_topology(juml_context *context, const char *description,
-                                               const char *hosts);
 
 #endif

@@ -189,21 +189,33 @@ juml_status juml_comm_offsets(const juml_comm *comm, int64_t count, int64_t *off
 }
 
 static juml_status fetch_all(const juml_comm *comm, int64_t *offsets, const void *mine, int64_t size,
-                             void **all, int64_t *total)
+                             bool wants, void **all, int64_t *total)
 {
     JUML_TRY(juml_comm_offsets(comm, size, offsets));
-    *total = offsets[comm->size];
+    *total = wants ? offsets[comm->size] : 0;
     *all = juml_allocate(*total, 1);
     return *all ? juml_comm_fetch(comm, offsets, mine, 1, 0, *total, *all) : JUML_ERROR_MEMORY;
+}
+
+static juml_status concatenate(const juml_comm *comm, const void *mine, int64_t size, bool wants, void **all,
+                               int64_t *total)
+{
+    *all = NULL;
+    int64_t *offsets = NULL;
+    JUML_TRY(JUML_NEW(offsets, comm->size + 1));
+    const juml_status status = fetch_all(comm, offsets, mine, size, wants, all, total);
+    free(offsets);
+    return status;
 }
 
 juml_status juml_comm_concatenate(const juml_comm *comm, const void *mine, int64_t size, void **all,
                                   int64_t *total)
 {
-    *all = NULL;
-    int64_t *offsets = NULL;
-    JUML_TRY(JUML_NEW(offsets, comm->size + 1));
-    const juml_status status = fetch_all(comm, offsets, mine, size, all, total);
-    free(offsets);
-    return status;
+    return concatenate(comm, mine, size, true, all, total);
+}
+
+juml_status juml_comm_collect(const juml_comm *comm, const void *mine, int64_t size, void **all,
+                              int64_t *total)
+{
+    return concatenate(comm, mine, size, comm->rank == 0, all, total);
 }

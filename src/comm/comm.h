@@ -71,6 +71,10 @@ juml_status juml_comm_offsets(const juml_comm *comm, int64_t count, int64_t *off
 juml_status juml_comm_concatenate(const juml_comm *comm, const void *mine, int64_t size, void **all,
                                   int64_t *total);
 
+/* The same for rank 0 alone; the others get no bytes. */
+juml_status juml_comm_collect(const juml_comm *comm, const void *mine, int64_t size, void **all,
+                              int64_t *total);
+
 /* Rank r holds rows offsets[r] to offsets[r + 1] in `mine`. Copies any `count` rows from `first` on to `out`.
  */
 juml_status juml_comm_fetch(const juml_comm *comm, const int64_t *offsets, const void *mine, int64_t row_size,

@@ -6,7 +6,7 @@
 #include "comm/comm.h"
 #include "context/host.h"
 #include "context/phases.h"
-#include "mapping/reorder.h"
+#include "mapping/site.h"
 
 #include <juml/blocks.h>
 #include <juml/context.h>

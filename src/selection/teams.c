@@ -74,6 +74,7 @@ juml_status juml_teams_form(const juml_folded *data, int64_t tasks, juml_teams *
                                      .threads = whole->threads,
                                      .memory = whole->memory - whole->held,
                                      .tile_rows = whole->tile_rows,
+                                     .has_sought_site = true, /* a topology is of the whole job */
                                      .phase = JUML_PHASE_IDLE};
     JUML_TRY(juml_comm_split(&whole->comm, juml_team_of(teams, whole->comm.size, whole->comm.rank),
                              &teams->context->comm));

@@ -4,6 +4,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "mapping/reorder.h"
 #include "topology/graph.h"
 
 enum { SAMPLES_IN_ALL = 1 << 20, FEWEST_SAMPLES = 256, MOST_SAMPLES = 1 << 14, MOST_SHIFTED_AXES = 8 };
