@@ -97,15 +97,26 @@ static juml_status open_matrix(const job *self, const address *place, juml_datas
     return juml_dataset_open_with(self->context, place->path, NULL, &how, matrix);
 }
 
+static bool has_monitoring_files(const char *prefix)
+{
+    char first[PATH_MAX];
+    return snprintf(first, sizeof first, "%s.0.prof", prefix) < PATH_MAX && is_file(first);
+}
+
+/* A file may be the program itself, called "stencil" or like the prefix of its monitoring. So DATA comes
+ * last. */
 static juml_status open_traffic(mapping *self, const char *description)
 {
     address place = {0};
     JUML_TRY(address_of_input(description, &place));
-    if (!is_file(place.path) || has_ending(place.path, ".mtx") || has_ending(place.path, ".prof"))
-        return juml_pattern_open(description, self->topology, &self->pattern);
+    juml_status status = juml_context_agree(self->job->context,
+                                            juml_pattern_open(description, self->topology, &self->pattern));
+    if (status == JUML_OK || !is_file(place.path) || has_ending(place.path, ".mtx") ||
+        has_ending(place.path, ".prof") || has_monitoring_files(description))
+        return status;
     juml_dataset *matrix = NULL;
     JUML_TRY(open_matrix(self->job, &place, &matrix));
-    const juml_status status = juml_pattern_from_matrix(matrix, &self->pattern);
+    status = juml_pattern_from_matrix(matrix, &self->pattern);
     juml_dataset_destroy(matrix);
     return status;
 }

@@ -15,13 +15,20 @@ static bool is_plain(const char *name)
     return true;
 }
 
+/* A number from a list of edges is none: a launcher would take it for an address. */
+static const char *host_name(const mapping *self, int node)
+{
+    const char *name = juml_topology_name(self->topology, node);
+    return name && name[strspn(name, "0123456789")] ? name : NULL;
+}
+
 juml_status map_check_names(const mapping *self)
 {
     const bool needs_names = argument(&self->job->arguments, FLAG_HOSTFILE) != NULL;
     if (!needs_names && !argument(&self->job->arguments, FLAG_RANKFILE))
         return JUML_OK;
     for (int i = 0, node = 0; (node = juml_topology_host(self->topology, i)) >= 0; i++) {
-        const char *name = juml_topology_name(self->topology, node);
+        const char *name = host_name(self, node);
         if (!name && needs_names)
             return juml_fail(
                 JUML_ERROR_ARGUMENT,
@@ -49,7 +56,7 @@ juml_status map_write_rankfile(FILE *out, void *user)
         places[juml_topology_host(self->topology, i)] = i;
     for (int rank = 0; rank < juml_pattern_ranks(self->pattern); rank++) {
         const int node = self->after.placement[rank], core = width * taken[node]++;
-        const char *name = juml_topology_name(self->topology, node);
+        const char *name = host_name(self, node);
         if (name || juml_topology_host(self->topology, 1) < 0)
             (void)fprintf(out, "rank %d=%s", rank, name ? name : "localhost");
         else
@@ -66,6 +73,6 @@ juml_status map_write_hostfile(FILE *out, void *user)
 {
     const mapping *self = user;
     for (int rank = 0; rank < juml_pattern_ranks(self->pattern); rank++)
-        (void)fprintf(out, "%s\n", juml_topology_name(self->topology, self->after.placement[rank]));
+        (void)fprintf(out, "%s\n", host_name(self, self->after.placement[rank]));
     return JUML_OK;
 }

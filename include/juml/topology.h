@@ -29,7 +29,7 @@ JUML_API int juml_topology_switches(const juml_topology *topology);
 /* The allocated nodes in their order; -1 past the last. */
 JUML_API int juml_topology_host(const juml_topology *topology, int index);
 
-/* NULL for a vertex that has only a number. */
+/* NULL for a vertex that has only its number. In a list of edges that counts from 1, node 0 is named "1". */
 JUML_API const char *juml_topology_name(const juml_topology *topology, int vertex);
 
 /* Where nodes lie on a grid, with the last axis running fastest: an axis's length; 0 past the last. */

@@ -26,6 +26,11 @@ static juml_status read_all(const char *path, FILE *file, char **text)
     return JUML_OK;
 }
 
+static bool has_comment(const char *line, const char *end)
+{
+    return *line == '%' || memchr(line, '#', (size_t)(end - line));
+}
+
 /* Ends the line at `*rest`, and moves on to the next. Returns how many lines of the file it took. */
 static int cut_line(char **rest)
 {
@@ -35,7 +40,7 @@ static int cut_line(char **rest)
         *rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         while (end > line && isspace((unsigned char)end[-1]))
             end--;
-        if (end == line || end[-1] != '\\') {
+        if (end == line || end[-1] != '\\' || has_comment(line, end)) {
             *end = '\0';
             return taken;
         }
@@ -75,6 +80,15 @@ juml_status juml_blame_line(const char *path, int64_t number, juml_status status
     if (status == JUML_OK || status == JUML_ERROR_MEMORY)
         return status;
     return juml_fail(JUML_ERROR_FILE, "%s, line %" PRId64 ": %s", path, number, juml_last_error());
+}
+
+bool juml_drop_comment(char *line)
+{
+    size_t length = strcspn(line, "#");
+    while (length > 0 && isspace((unsigned char)line[length - 1]))
+        length--;
+    line[length] = '\0';
+    return length > 0;
 }
 
 char *juml_next_word(char **rest)

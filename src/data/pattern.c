@@ -16,15 +16,29 @@ typedef struct reader {
     juml_pattern *pattern;
     char *stored;
     double *row;
+    int first_column; /* 1 if a column before it numbers the rows */
+    double first_number;
 } reader;
+
+/* As pandas and R save a matrix. */
+static juml_status check_number(reader *self, int64_t from)
+{
+    if (from == 0)
+        self->first_number = self->row[0] == 1;
+    if (self->row[0] == self->first_number + (double)from)
+        return JUML_OK;
+    return juml_require_square(self->pattern->ranks, self->pattern->ranks + 1);
+}
 
 static juml_status add_row(reader *self, int64_t from, const char *stored)
 {
     const juml_type type = juml_dataset_type(self->matrix);
     const void *fill = juml_dataset_fill(self->matrix);
-    juml_convert(stored, type, self->row, JUML_FLOAT64, self->pattern->ranks);
+    juml_convert(stored, type, self->row, JUML_FLOAT64, self->first_column + self->pattern->ranks);
+    JUML_TRY(self->first_column > 0 ? check_number(self, from) : JUML_OK);
+    stored += self->first_column * juml_type_size(type);
     for (int to = 0; to < self->pattern->ranks; to++) {
-        const double bytes = self->row[to];
+        const double bytes = self->row[self->first_column + to];
         if (bytes == 0)
             continue;
         if (isnan(bytes) ||
@@ -49,16 +63,17 @@ static juml_status read_matrix(reader *self)
     const int64_t ranks = juml_dataset_rows(self->matrix), columns = juml_dataset_columns(self->matrix);
     if (juml_dataset_word(self->matrix, 0))
         return blame(self, juml_fail(JUML_ERROR_DATA, "it holds text, not bytes"), "");
-    JUML_TRY(blame(self, juml_require_square(ranks, columns),
+    self->first_column = columns == ranks + 1 && juml_dataset_column_name(self->matrix, 0);
+    JUML_TRY(blame(self, juml_require_square(ranks, columns - self->first_column),
                    ranks == columns + 1   ? "; is the first row a header?"
                    : ranks + 1 == columns ? "; does the first column number the rows?"
                                           : ""));
     JUML_TRY(JUML_NEW(self->pattern, 1));
     JUML_TRY(blame(self, juml_pattern_set_ranks(self->pattern, (double)ranks), ""));
     const int64_t step = juml_min(VALUES_AT_ONCE / ranks, ranks),
-                  row_size = ranks * (int64_t)juml_type_size(juml_dataset_type(self->matrix));
+                  row_size = columns * (int64_t)juml_type_size(juml_dataset_type(self->matrix));
     JUML_TRY(JUML_NEW(self->stored, step * row_size));
-    JUML_TRY(JUML_NEW(self->row, ranks));
+    JUML_TRY(JUML_NEW(self->row, columns));
     for (int64_t row = 0; row < ranks; row++) {
         if (row % step == 0)
             JUML_TRY(juml_dataset_read(self->matrix, row, juml_min(step, ranks - row), self->stored));

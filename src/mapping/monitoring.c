@@ -2,7 +2,8 @@
  * file.
  *
  * A line such as "E 0 1 4096 bytes 2 msgs sent" is of the program's own messages (E), of those inside
- * collectives (I), or of one-sided bytes that were put (S) or got (R). The others count those bytes again. */
+ * collectives (I), or of one-sided bytes that were put (S) or got (R). The others count those bytes again.
+ * The line of MPI_COMM_WORLD tells the number of ranks, and so which files an earlier, larger run left. */
 #include "base/integers.h"
 #include "base/lines.h"
 #include "base/memory.h"
@@ -16,8 +17,24 @@ typedef struct monitor {
     juml_pattern *pattern;
     char *prefix, *path;
     int sections;         /* each rank writes one */
+    int world;            /* its ranks; 0 until a line tells */
     int64_t highest_rank; /* that a line names */
 } monitor;
+
+static juml_status read_communicator(monitor *self, char *rest)
+{
+    const char *name = juml_next_word(&rest);
+    if (!name || strcmp(name, "MPI_COMM_WORLD") != 0 || !juml_next_word(&rest)) /* "procs:" */
+        return JUML_OK;
+    int ranks = 0;
+    while (juml_next_word(&rest))
+        ranks++;
+    if (self->world > 0 && ranks != self->world)
+        return juml_fail(JUML_ERROR_FILE, "it is from a run of %d ranks, and the lines before from one of %d",
+                         ranks, self->world);
+    self->world = ranks;
+    return JUML_OK;
+}
 
 static juml_status read_line(void *user, char *line, int64_t number)
 {
@@ -25,6 +42,8 @@ static juml_status read_line(void *user, char *line, int64_t number)
     monitor *self = user;
     self->sections += strncmp(line, "# POINT TO POINT", strlen("# POINT TO POINT")) == 0;
     const char *kind = juml_next_word(&line);
+    if (kind && strcmp(kind, "D") == 0)
+        return read_communicator(self, line);
     if (!kind || strlen(kind) != 1 || !strchr("EISR", *kind))
         return JUML_OK;
     int64_t numbers[3];
@@ -69,13 +88,17 @@ static juml_status read_files(monitor *self, const char *name, bool *found)
     *found = is_joined || name[length];
     self->pattern->ranks = JUML_MOST_RANKS; /* until they are counted */
     JUML_TRY(is_joined ? read_file(self, name) : JUML_OK);
-    for (int rank = 0; !is_joined; rank++) {
+    for (int rank = 0; !is_joined && (self->world == 0 || rank < self->world); rank++) {
         JUML_TRY(juml_format(&self->path, "%s.%d.prof", self->prefix, rank));
-        if (access(self->path, F_OK) != 0 && (rank > 0 ? rank > self->highest_rank : !*found))
+        if (access(self->path, F_OK) != 0 &&
+            (rank > 0 ? rank > self->highest_rank && self->world == 0 : !*found))
             break;
         *found = true;
         JUML_TRY(read_file(self, self->path));
     }
+    if (self->world > 0 && self->sections != self->world)
+        return juml_fail(JUML_ERROR_FILE, "%s is from a run of %d ranks, but holds the lines of %d", name,
+                         self->world, self->sections);
     if (self->highest_rank >= self->sections && *found)
         return juml_fail(JUML_ERROR_FILE, "%s names rank %d, but holds the lines of only %d ranks", name,
                          (int)self->highest_rank, self->sections);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "topology/topology.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -20,7 +21,7 @@ typedef struct mention {
 /* Names are only noted as they come, since a file may use one before it says what it is. */
 typedef struct reader {
     const char *path;
-    int64_t line;
+    int64_t line, first_line;
     bool is_slurm;
     juml_names names; /* of each mention */
     mention *mentions;
@@ -58,12 +59,14 @@ static juml_status note_list(reader *self, const char *list, role as)
 
 /* --- topology.conf --- */
 
-enum { SWITCH_NAME, BLOCK_NAME, RING_NAME, NODES, SWITCHES, LINK_SPEED, BLOCK_SIZES, KEYS };
+/* The last two are from `scontrol show topology`. Further keys say nothing of the links. */
+enum { SWITCH_NAME, BLOCK_NAME, RING_NAME, NODES, SWITCHES, BLOCK_SIZES, LEVEL, AGGREGATED_BLOCK, KEYS = 11 };
 
 static juml_status read_settings(char *line, const char **values)
 {
-    static const char *const keys[KEYS] = {"SwitchName", "BlockName", "RingName",  "Nodes",
-                                           "Switches",   "LinkSpeed", "BlockSizes"};
+    static const char *const keys[KEYS] = {"SwitchName", "BlockName",  "RingName", "Nodes",
+                                           "Switches",   "BlockSizes", "Level",    "AggregatedBlock",
+                                           "BlockIndex", "BlockSize",  "LinkSpeed"};
     for (char *key = NULL; (key = strtok_r(line, " \t=", &line));) {
         int i = 0;
         while (i < KEYS && strcasecmp(key, keys[i]) != 0)
@@ -87,7 +90,7 @@ static juml_status read_slurm_line(reader *self, char *line)
 {
     const char *values[KEYS] = {0};
     JUML_TRY(read_settings(line, values));
-    if (values[BLOCK_SIZES])
+    if (values[BLOCK_SIZES] || values[AGGREGATED_BLOCK])
         return JUML_OK;
     const char *name = values[SWITCH_NAME] ? values[SWITCH_NAME] : values[BLOCK_NAME];
     if (!name && !values[RING_NAME])
@@ -95,6 +98,8 @@ static juml_status read_slurm_line(reader *self, char *line)
     if (!values[NODES] && !values[SWITCHES])
         return juml_fail(JUML_ERROR_FILE,
                          "%s has neither Nodes= nor Switches=", name ? name : values[RING_NAME]);
+    if (values[NODES] && (strcmp(values[NODES], "(null)") == 0 || (values[LEVEL] && values[SWITCHES])))
+        values[NODES] = NULL; /* scontrol lists the nodes again at each switch above their own */
     const int first = (int)self->names.count;
     JUML_TRY(name ? note_one(self, name, ROLE_SWITCH) : JUML_OK);
     JUML_TRY(values[NODES] ? note_list(self, values[NODES], ROLE_NODE) : JUML_OK);
@@ -108,6 +113,8 @@ static juml_status read_slurm_line(reader *self, char *line)
 
 /* --- A list of edges --- */
 
+enum { CELLS = 3 };
+
 static bool is_heading(const char *from, const char *to)
 {
     static const char *const headings[][2] = {{"from", "to"}, {"source", "target"}, {"src", "dst"}};
@@ -117,21 +124,57 @@ static bool is_heading(const char *from, const char *to)
     return false;
 }
 
+static juml_status refuse_link(const char *why)
+{
+    return juml_fail(
+        JUML_ERROR_FILE,
+        "%s; a link is two names and perhaps a number of cables, as in 'a b 2', and a comment begins with #",
+        why);
+}
+
+/* One kind of separator parts a line, so that "n1,sw 2" cannot become two cables from n1 to sw. */
+static juml_status cut_cells(char *line, const char *cells[CELLS])
+{
+    const char *separator = strchr(line, ';')    ? ";"
+                            : strchr(line, ',')  ? ","
+                            : strchr(line, '\t') ? "\t"
+                                                 : " ";
+    bool has_gap = false;
+    for (int count = 0; line;) {
+        char *rest = strsep(&line, separator), *cell = rest + strspn(rest, " \t");
+        char *close = *cell == '"' ? strchr(cell + 1, '"') : NULL;
+        if (close)
+            *cell = *close = ' ';
+        cell = juml_next_word(&rest);
+        if (!cell) {
+            has_gap |= count > 0 && strchr(",;", *separator);
+            continue;
+        }
+        if (juml_next_word(&rest) || strchr(cell, '"'))
+            return refuse_link("a name has a space or a quote in it, or the separators are mixed");
+        if (has_gap || count == CELLS)
+            return refuse_link(has_gap ? "a cell is empty" : "it has too many words");
+        cells[count++] = cell;
+    }
+    return JUML_OK;
+}
+
 static juml_status read_edge_line(reader *self, char *line)
 {
-    for (char *quote = strchr(line, '"'); quote; quote = strchr(quote, '"'))
-        *quote = ' ';
-    const char *from = juml_next_word(&line);
-    if (!from)
-        return JUML_OK;
-    if (strcasecmp(from, "switches:") == 0)
-        return note_list(self, line, ROLE_SWITCH);
-    const char *to = juml_next_word(&line), *third = to ? juml_next_word(&line) : NULL;
-    if (to && self->links.count == 0 && is_heading(from, to))
-        return JUML_OK;
-    if (!to || (third && juml_next_word(&line)))
+    static const char declaration[] = "switches:";
+    if (strchr(line, '='))
         return juml_fail(JUML_ERROR_FILE,
-                         "a link is two names and perhaps a number of cables, as in 'a b 2'");
+                         "it is Slurm's, but line %" PRId64 " is not; a comment begins with #",
+                         self->first_line);
+    if (strncasecmp(line, declaration, strlen(declaration)) == 0)
+        return note_list(self, line + strlen(declaration), ROLE_SWITCH);
+    const char *cells[CELLS] = {0};
+    JUML_TRY(cut_cells(line, cells));
+    const char *from = cells[0], *to = cells[1], *third = cells[2];
+    if (!from || (to && self->links.count == 0 && is_heading(from, to)))
+        return JUML_OK;
+    if (!to)
+        return refuse_link("it has one word");
     double cables = 1;
     if (third && strcmp(third, "{}") != 0 && /* NetworkX's empty attributes */
         !(juml_parse_real(third, &cables) && cables >= 1 && cables <= JUML_MOST_CABLES &&
@@ -146,11 +189,12 @@ static juml_status read_edge_line(reader *self, char *line)
 static juml_status read_line(void *user, char *line, int64_t number)
 {
     reader *self = user;
-    line[strcspn(line, "#")] = '\0';
-    if (!*line)
+    if (!juml_drop_comment(line))
         return JUML_OK;
-    if (self->line == 0)
+    if (self->line == 0) {
+        self->first_line = number;
         self->is_slurm = strchr(line, '=') != NULL;
+    }
     self->line = number;
     return self->is_slurm ? read_slurm_line(self, line) : read_edge_line(self, line);
 }
@@ -177,11 +221,14 @@ static juml_status list_vertices(reader *self, juml_topology *topology)
             JUML_TRY(juml_names_add(&self->switches, self->names.items[i]));
     juml_sort_hosts(&self->switches);
     for (int64_t i = 0; i < self->names.count; i++)
-        if (is_node(self, i)) {
+        if (is_node(self, i))
             JUML_TRY(juml_names_add(&self->nodes, self->names.items[i]));
-            topology->has_host_names |= !juml_parse_integer(self->names.items[i], &(int64_t){0});
-        }
     juml_sort_hosts(&self->nodes);
+    for (int64_t node = 0, number = 0; node < self->nodes.count; node++) {
+        const bool is_number = juml_parse_integer(self->nodes.items[node], &number);
+        topology->has_host_names |= !is_number;
+        topology->has_own_labels |= !is_number || number != node;
+    }
     if (self->nodes.count == 0)
         return juml_fail(JUML_ERROR_FILE, "%s has no nodes", self->path);
     JUML_TRY(juml_topology_begin(topology, (double)self->nodes.count, (double)self->switches.count, 0));
@@ -211,16 +258,18 @@ static juml_status refuse_repeats(reader *self)
     return JUML_OK;
 }
 
+/* The search begins in the middle, so that a title or a stray last line is blamed, and not all the rest. */
 static juml_status require_connected(reader *self, const juml_topology *topology)
 {
     const juml_graph *graph = &topology->graph;
-    juml_graph_search(graph, self->mentions[0].vertex, graph->vertices, self->order, self->hops);
+    const int64_t start = (self->names.count - 1) / 2;
+    juml_graph_search(graph, self->mentions[start].vertex, graph->vertices, self->order, self->hops);
     for (int64_t i = 0; i < self->names.count; i++)
         if (self->hops[self->mentions[i].vertex] < 0)
             return juml_blame_line(self->path, self->mentions[i].line,
                                    juml_fail(JUML_ERROR_FILE,
                                              "the network is disconnected: no way leads from %s to %s",
-                                             self->names.items[i], self->names.items[0]));
+                                             self->names.items[i], self->names.items[start]));
     return JUML_OK;
 }
 
@@ -247,6 +296,10 @@ juml_status juml_make_from_file(const char *parameters, juml_topology *self)
     if (!*parameters)
         return juml_fail(JUML_ERROR_ARGUMENT,
                          "name the topology's file, as in slurm:/etc/slurm/topology.conf");
+    const char *ending = strrchr(parameters, '.');
+    if (ending && strcasecmp(ending, ".yaml") == 0)
+        return juml_fail(JUML_ERROR_FILE,
+                         "%s is YAML; save what `scontrol show topology` prints, and give that", parameters);
     reader file = {.path = parameters};
     const juml_status status = read_network(&file, self);
     juml_names_clear(&file.names);

@@ -142,7 +142,7 @@ const char *juml_topology_name(const juml_topology *topology, int vertex)
     const char *given = juml_names_at(&topology->given_names, vertex);
     if (given && *given)
         return given;
-    return topology->has_host_names || vertex >= topology->nodes ? juml_names_at(&topology->labels, vertex)
+    return topology->has_own_labels || vertex >= topology->nodes ? juml_names_at(&topology->labels, vertex)
                                                                  : NULL;
 }
 
@@ -151,17 +151,29 @@ const char *juml_topology_name(const juml_topology *topology, int vertex)
 typedef struct allocation {
     juml_names labels, names; /* of the chosen nodes; either may be empty */
     int *hosts, count;
-    int *places; /* of each node among the hosts */
+    int *places;   /* of each node among the hosts */
+    char **sorted; /* the same names */
     juml_names by_node;
 } allocation;
 
-/* As in a launcher's host file, whose settings such as slots=4 are passed over. */
+/* As in a launcher's host file, whose settings such as slots=4 are passed over. The words of a title, or the
+ * number in "node1 4", must not become hosts. */
 static juml_status read_host_line(void *user, char *line, int64_t number)
 {
     (void)number;
-    line[strcspn(line, "#")] = '\0';
-    for (const char *word = NULL; (word = strtok_r(line, " \t", &line));)
-        JUML_TRY(strchr(word, '=') ? JUML_OK : juml_expand_hosts(word, user));
+    juml_drop_comment(line);
+    bool goes_on = true;
+    for (const char *word = NULL; (word = strtok_r(line, " \t", &line));) {
+        if (strchr(word, '='))
+            continue;
+        if (!goes_on)
+            return juml_fail(JUML_ERROR_FILE,
+                             "'%s' follows a host; a line has one host, or a list with commas, and a comment "
+                             "begins with #",
+                             word);
+        JUML_TRY(juml_expand_hosts(word, user));
+        goes_on = word[strlen(word) - 1] == ',';
+    }
     return JUML_OK;
 }
 
@@ -196,6 +208,22 @@ static juml_status read_lists(const juml_topology *self, const char *hosts, allo
     return JUML_OK;
 }
 
+static juml_status refuse_repeat(const char *host)
+{
+    return juml_fail(JUML_ERROR_ARGUMENT,
+                     "the host %s is listed twice; list each once, however many cores it has", host);
+}
+
+static juml_status check_names(allocation *draft)
+{
+    JUML_TRY(JUML_COPY(draft->sorted, draft->names.items, draft->names.count));
+    qsort((void *)draft->sorted, (size_t)draft->names.count, sizeof *draft->sorted, compare_hosts);
+    for (int64_t i = 1; i < draft->names.count; i++)
+        if (strcmp(draft->sorted[i], draft->sorted[i - 1]) == 0)
+            return refuse_repeat(draft->sorted[i]);
+    return JUML_OK;
+}
+
 static juml_status choose_nodes(const juml_topology *self, allocation *draft)
 {
     if (draft->names.count > self->nodes)
@@ -213,7 +241,7 @@ static juml_status choose_nodes(const juml_topology *self, allocation *draft)
             return juml_fail(JUML_ERROR_ARGUMENT, "the host %s is not among the network's %d nodes", label,
                              self->nodes);
         if (draft->places[node] >= 0)
-            return juml_fail(JUML_ERROR_ARGUMENT, "the host %s is listed twice", label);
+            return refuse_repeat(label);
         draft->places[node] = i;
     }
     return JUML_OK;
@@ -224,15 +252,13 @@ static juml_status name_nodes(const juml_topology *self, allocation *draft)
     for (int node = 0; node < self->nodes; node++)
         JUML_TRY(juml_names_add(&draft->by_node,
                                 draft->places[node] < 0 ? "" : draft->names.items[draft->places[node]]));
-    juml_sort_hosts(&draft->names);
-    return draft->names.count == draft->count
-               ? JUML_OK
-               : juml_fail(JUML_ERROR_ARGUMENT, "a name is listed twice among the hosts");
+    return JUML_OK;
 }
 
 static juml_status allocate(juml_topology *self, const char *hosts, allocation *draft)
 {
     JUML_TRY(hosts ? read_lists(self, hosts, draft) : JUML_OK);
+    JUML_TRY(draft->names.count > 0 ? check_names(draft) : JUML_OK);
     JUML_TRY(choose_nodes(self, draft));
     JUML_TRY(draft->names.count > 0 ? name_nodes(self, draft) : JUML_OK);
     free(self->hosts);
@@ -261,6 +287,7 @@ juml_status juml_topology_allocate(juml_topology *topology, const char *hosts, i
     juml_names_clear(&draft.by_node);
     free(draft.hosts);
     free(draft.places);
+    free((void *)draft.sorted);
     return status;
 }
 

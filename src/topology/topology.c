@@ -28,7 +28,6 @@ static const struct kind {
     {"otis", juml_make_otis},
     {"slurm", juml_make_from_file},
     {"edges", juml_make_from_file},
-    {"file", juml_make_from_file},
 };
 // clang-format on
 

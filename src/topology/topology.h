@@ -36,7 +36,8 @@ struct juml_topology {
     bool is_product;         /* the distances along the axes add up */
     int64_t least_bisection; /* proven */
     juml_names labels;       /* of the vertices, from a file */
-    bool has_host_names;     /* among them */
+    bool has_own_labels;     /* the nodes' are not just 0, 1, 2... */
+    bool has_host_names;     /* nor other numbers */
 
     /* What its distance function needs. */
     juml_topology *inner;

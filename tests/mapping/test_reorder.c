@@ -69,6 +69,9 @@ JUML_TEST(a_failure_on_one_rank_is_that_of_all)
                       JUML_ERROR_DATA, "the ranks are 0 to");
     juml_assert_fails(juml_comm_reorder(comm, NULL, is_last, NULL, NULL, NULL, &reordered),
                       JUML_ERROR_ARGUMENT, "NULL");
+    juml_assert_fails(juml_comm_reorder(comm, NULL, -is_last, NULL, NULL, NULL, &reordered),
+                      JUML_ERROR_ARGUMENT, "-1 targets");
+    juml_assert_fails(juml_context_set_topology(context, NULL, "2"), JUML_ERROR_ARGUMENT, "need a topology");
     juml_assert_fails(juml_context_set_topology(context, "mesh:2", "2"), JUML_ERROR_ARGUMENT, "not among");
     for (int culprit = 0; culprit < comm->size; culprit += (int)juml_max(comm->size - 1, 1)) {
         juml_status status = JUML_ERROR_MEMORY;

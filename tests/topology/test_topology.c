@@ -166,6 +166,28 @@ JUML_TEST(slurm_files_name_their_hosts_in_natural_order)
     juml_topology_destroy(topology);
 }
 
+JUML_TEST(files_are_read_as_tools_and_people_write_them)
+{
+    static const struct {
+        const char *text;
+        int nodes, switches, links;
+    } files[] = {
+        {"SwitchName=a Level=0 LinkSpeed=1 Nodes=n[1-2]\nSwitchName=b Level=0 Nodes=n3\n"
+         "SwitchName=c Level=0 Nodes=(null)\nSwitchName=top Level=1 Nodes=n[1-3] Switches=a,b,c\n",
+         3, 4, 6},
+        {"BlockName=a BlockIndex=0 Nodes=n1 BlockSize=1\nAggregatedBlock=a BlockIndex=1 Nodes=n1\n", 1, 2, 2},
+        {"a b\n# from C:\\nets\\\nb c\n", 3, 0, 2},
+        {"\"from\";\"to\";\n;;\n\"a\"; b ;2\n,b,c,\nc\t\td\nd  e\t# last\n", 5, 0, 4},
+    };
+    for (int i = 0; i < JUML_LENGTH(files); i++) {
+        juml_topology *topology = network(file_with(files[i].text));
+        assert_int_equal(juml_topology_nodes(topology), files[i].nodes);
+        assert_int_equal(juml_topology_switches(topology), files[i].switches);
+        assert_int_equal(juml_topology_links(topology), files[i].links);
+        juml_topology_destroy(topology);
+    }
+}
+
 JUML_TEST(numbered_nodes_are_chosen_and_named)
 {
     juml_topology *topology = network("mesh:4x4");
@@ -178,7 +200,10 @@ JUML_TEST(numbered_nodes_are_chosen_and_named)
     juml_assert_ok(juml_topology_allocate(topology, file_with("x slots=4\n# y\nz\n"), 1));
     assert_string_equal(juml_topology_name(topology, 1), "z");
     juml_assert_fails(juml_topology_allocate(topology, "16", 1), JUML_ERROR_ARGUMENT, "not among");
-    juml_assert_fails(juml_topology_allocate(topology, "a,a", 1), JUML_ERROR_ARGUMENT, "twice");
+    juml_assert_fails(juml_topology_allocate(topology, "n[1-9],n[1-9]", 1), JUML_ERROR_ARGUMENT,
+                      "n1 is listed twice");
+    juml_assert_fails(juml_topology_allocate(topology, file_with("a, b\nc 4\n"), 1), JUML_ERROR_FILE,
+                      "line 2: '4' follows a host");
     juml_assert_fails(juml_topology_allocate(topology, "n[0-16]", 1), JUML_ERROR_ARGUMENT, "17 hosts");
     juml_assert_fails(juml_topology_allocate(topology, "a@1-2", 1), JUML_ERROR_ARGUMENT, "1 names for 2");
     juml_topology_destroy(topology);
@@ -187,8 +212,14 @@ JUML_TEST(numbered_nodes_are_chosen_and_named)
 JUML_TEST(bad_files_are_refused_with_cause_and_line)
 {
     static const char *const bad[][2] = {
-        {"a b\n\nc d\n", "line 3: the network is disconnected: no way leads from c to a"},
-        {"a b\nc\n", "line 2: a link is two names"},
+        {"a b\n\nc d\n", "line 3: the network is disconnected: no way leads from c to b"},
+        {"My network\na b\nb c\n", "line 1: the network is disconnected: no way leads from My"},
+        {"n1,sw 1\nn2,sw 2\n", "line 1: a name has a space"},
+        {"n1 \"sw 1\"\n", "line 1: a name has a space"},
+        {"a,b\nb,,2\n", "line 2: a cell is empty"},
+        {"a b 1 2\n", "line 1: it has too many words"},
+        {"My cluster\nSwitchName=a Nodes=n1\n", "line 2: it is Slurm's, but line 1 is not"},
+        {"a b\nc\n", "line 2: it has one word"},
         {"a b\rb c 0.5\r", "line 2: the cables"},
         {"# nothing\n", "has no nodes"},
         {"SwitchName=a Nodes=n1\nSwitchName=b Nodes=n2\n", "line 2: the network is disconnected"},
