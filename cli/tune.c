@@ -28,8 +28,12 @@ void tune_prepare(int count, char *const *words)
 juml_status tune_load(job *self)
 {
     const char *path = argument(&self->arguments, FLAG_TUNING);
-    return juml_comm_load_tuning(juml_context_comm(self->context),
-                                 path || self->arguments.command == &tune_command ? path : usual_profile);
+    juml_comm *comm = juml_context_comm(self->context);
+    JUML_TRY(
+        juml_comm_load_tuning(comm, path || self->arguments.command == &tune_command ? path : usual_profile));
+    if (juml_comm_tuning_warning(comm))
+        juml_warn(self->context, "%s", juml_comm_tuning_warning(comm));
+    return JUML_OK;
 }
 
 typedef struct tuning {

@@ -95,6 +95,10 @@ JUML_API const char *juml_method_name(juml_collective collective, int index);
 /* COLLECTIVE. Follows a profile that `juml tune` wrote, or none for NULL. Only rank 0 reads the path. */
 JUML_API juml_status juml_comm_load_tuning(juml_comm *comm, const char *path);
 
+/* NULL, or a sentence if the profile was made on fewer ranks, with other ranks to a host, or on another MPI
+ * or processor. It is the same on all ranks, and lasts until the next profile. */
+JUML_API const char *juml_comm_tuning_warning(const juml_comm *comm);
+
 /* COLLECTIVE. Uses one method whatever the size; NULL goes back to the profile. A vector travels in segments
  * of `segment` bytes, several at a time, or whole for 0. */
 JUML_API juml_status juml_comm_set_method(juml_comm *comm, juml_collective collective, const char *method,

@@ -20,8 +20,8 @@ typedef struct juml_tune_options {
 #define JUML_TUNE_DEFAULTS {sizeof(juml_tune_options), 60, 16 << 20, 2, false, false}
 // clang-format on
 
-/* COLLECTIVE, on two ranks or more. The context follows the new profile from then on. Its text is for
- * juml_comm_load_tuning(), and the caller frees it. `options` may be NULL. */
+/* COLLECTIVE, on two ranks or more. The context follows the new profile from then on. The caller frees
+ * its text, and may save that for juml_comm_load_tuning(). `options` may be NULL. */
 JUML_API juml_status juml_tune(juml_context *context, const juml_tune_options *options, char **profile);
 
 /* The library may add fields at the end. */

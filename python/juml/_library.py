@@ -97,6 +97,8 @@ DECLARATIONS: dict[str, tuple[Any, ...]] = {
     "context_rank": (Int, Pointer),
     "context_ranks": (Int, Pointer),
     "context_idle_cores": (Int, Pointer),
+    "context_comm": (Pointer, Pointer),
+    "comm_tuning_warning": (Text, Pointer),
     "context_agree": (Int, Pointer, Int),
     "context_set_threads": (Int, Pointer, Int),
     "context_set_memory": (Int, Pointer, Count),

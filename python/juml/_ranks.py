@@ -96,6 +96,7 @@ class Team:
         self.on_cpu = Context(Backend.CPU.value, self)
         self.contexts = {(Backend.CPU.value,) * self.on_cpu.ranks: self.on_cpu}
         self.idle_cores: int = c.juml_context_idle_cores(self.on_cpu.handle) if comm == COMM_WORLD else 0
+        self.misfit: bytes | None = c.juml_comm_tuning_warning(c.juml_context_comm(self.on_cpu.handle))
         if comm == COMM_WORLD and self.on_cpu.ranks > 1:
             atexit.register(self.take_leave, os.getpid())
 
@@ -221,6 +222,9 @@ def _frame(context: Context) -> Iterator[Context]:
         idle, context.team.idle_cores = context.team.idle_cores, 0
         if idle:
             messages.append(f"the launcher's binding leaves {idle} cores idle; use mpirun --bind-to none")
+        misfit, context.team.misfit = context.team.misfit, None
+        if misfit:
+            messages.append(misfit.decode())
         for message in dict.fromkeys(messages if context.rank == 0 else ()):
             warn(JumlWarning(message))
 

@@ -14,6 +14,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef JUML_LIBRARY_FOLDER /* the build sets it, unless this is the communication layer alone */
+#define JUML_LIBRARY_FOLDER "lib"
+#endif
+
 /* The folder that holds this code: the shared library's, or else the program's. */
 static inline void juml_find_own_folder(char folder[PATH_MAX])
 {

@@ -83,6 +83,11 @@ juml_status juml_comm_create(MPI_Comm parent, juml_comm **comm)
     if (!comm)
         return juml_null_argument(__func__);
     *comm = NULL;
+    int initialized = 0, finalized = 0;
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    if (!initialized || finalized)
+        return juml_fail(JUML_ERROR_MPI, "%s must come between MPI_Init and MPI_Finalize", __func__);
     juml_comm draft = {0};
     juml_status status = juml_comm_open(parent, &draft);
     if (status == JUML_OK)

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "comm/comm.h"
+#include "comm/platform.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -131,15 +131,11 @@ juml_status juml_launch_mpi(void)
 
     int ranks = 0;
     JUML_TRY(juml_mpi_check(MPI_Comm_size(MPI_COMM_WORLD, &ranks)));
-    if (ranks == 1 && launched_ranks() > 1) {
-        char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-        int length = 0;
-        MPI_Get_library_version(library, &length);
+    if (ranks == 1 && launched_ranks() > 1)
         return juml_fail(
             JUML_ERROR_MPI,
             "the launcher started %d separate jobs instead of one job of %d ranks, so it belongs to "
-            "another MPI; use the mpirun of %.*s",
-            launched_ranks(), launched_ranks(), (int)strcspn(library, ",\n"), library);
-    }
+            "another MPI; use the mpirun of %s",
+            launched_ranks(), launched_ranks(), juml_make_of_mpi().name);
     return JUML_OK;
 }

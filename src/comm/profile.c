@@ -124,12 +124,26 @@ static juml_status read_lists(json_t *lists, juml_rule **rules, int64_t *count)
     return JUML_OK;
 }
 
-juml_status juml_profile_rules(const char *text, juml_rule **rules, int64_t *count)
+static juml_status read_platform(json_t *whole, juml_platform *platform)
 {
-    json_t *profile = NULL;
-    JUML_TRY(juml_profile_parse(text, &profile));
-    const juml_status status = read_lists(json_object_get(profile, "rules"), rules, count);
-    json_decref(profile);
+    const char *mpi = "", *processor = "";
+    if (json_unpack(whole, "{s?s s?s s?i s?i}", "mpi", &mpi, "processor", &processor, "ranks",
+                    &platform->ranks, "ranks_per_host", &platform->ranks_per_host) != 0)
+        return juml_fail(JUML_ERROR_FILE, "its \"mpi\" and \"processor\" must be text, and its \"ranks\" and "
+                                          "\"ranks_per_host\" whole numbers");
+    platform->mpi = juml_make_from(mpi, "");
+    platform->processor = juml_make_from(processor, "");
+    return JUML_OK;
+}
+
+juml_status juml_profile_take(const char *text, juml_profile *profile)
+{
+    json_t *whole = NULL;
+    JUML_TRY(juml_profile_parse(text, &whole));
+    juml_status status = read_platform(whole, &profile->platform);
+    if (status == JUML_OK)
+        status = read_lists(json_object_get(whole, "rules"), &profile->rules, &profile->count);
+    json_decref(whole);
     return status;
 }
 
@@ -148,7 +162,7 @@ static juml_status read_text(int descriptor, char **text)
                : JUML_OK;
 }
 
-juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *count)
+juml_status juml_profile_read(const char *path, juml_profile *profile)
 {
     const int descriptor =
         open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would wait for its writer */
@@ -157,7 +171,7 @@ juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *coun
     if (descriptor >= 0)
         close(descriptor);
     if (status == JUML_OK)
-        status = juml_profile_rules(text, rules, count);
+        status = juml_profile_take(text, profile);
     free(text);
     return status == JUML_OK
                ? JUML_OK
@@ -166,10 +180,9 @@ juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *coun
 
 #else
 
-juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *count)
+juml_status juml_profile_read(const char *path, juml_profile *profile)
 {
-    *rules = NULL;
-    *count = 0;
+    (void)profile;
     return juml_fail(JUML_ERROR_FILE, "cannot use the tuning profile %s: juml was built without Jansson",
                      path);
 }

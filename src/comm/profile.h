@@ -5,15 +5,21 @@
 #define JUML_COMM_PROFILE_H
 
 #include "comm/methods.h"
+#include "comm/platform.h"
 
 #define JUML_PROFILE_FORMAT "juml tuning profile"
 enum { JUML_PROFILE_VERSION = 1 };
 
-/* Local. The caller frees the rules, also after a failure. */
-juml_status juml_profile_read(const char *path, juml_rule **rules, int64_t *count);
+typedef struct juml_profile {
+    juml_rule *rules;
+    int64_t count;
+    juml_platform platform;
+} juml_profile;
 
-/* The same for its text. */
-juml_status juml_profile_rules(const char *text, juml_rule **rules, int64_t *count);
+/* Local. From a file, or from its text, into a zeroed profile. The caller frees the rules, also after a
+ * failure. */
+juml_status juml_profile_read(const char *path, juml_profile *profile);
+juml_status juml_profile_take(const char *text, juml_profile *profile);
 
 /* For the tuner: the profile of a text, which the caller releases; and all of a rule but its method's number.
  */

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "comm/profile.h"
 
 #include <stdio.h>
 
@@ -29,9 +28,21 @@ void juml_comm_state_destroy(juml_comm_state *state)
     free(state);
 }
 
-/* The ranks must change their rules together or not at all. */
-static juml_status take_rules(const juml_comm *comm, juml_rule *rules, int64_t count)
+/* Rank 0's opinion, so that all ranks warn alike. */
+static juml_status find_misfit(const juml_comm *comm, const juml_platform *tuned, juml_misfit *misfit)
 {
+    juml_platform job;
+    JUML_TRY(juml_platform_find(comm, &job));
+    *misfit = juml_platform_compare(tuned, &job);
+    return juml_comm_broadcast(comm, misfit, sizeof *misfit, 0);
+}
+
+/* The ranks must change their rules together or not at all. */
+static juml_status take_rules(const juml_comm *comm, const juml_platform *tuned, juml_rule *rules,
+                              int64_t count)
+{
+    juml_misfit misfit = {""};
+    JUML_TRY(count > 0 && comm->size > 1 ? find_misfit(comm, tuned, &misfit) : JUML_OK);
     JUML_TRY(juml_comm_broadcast(comm, rules, count * (int64_t)sizeof *rules, 0));
     juml_rules next = comm->state->rules;
     next.all = NULL;
@@ -39,21 +50,24 @@ static juml_status take_rules(const juml_comm *comm, juml_rule *rules, int64_t c
     free(status == JUML_OK ? comm->state->rules.all : next.all);
     JUML_TRY(status);
     comm->state->rules = next;
+    comm->state->misfit = misfit;
     comm->state->habits = (juml_habits){0};
     return JUML_OK;
 }
 
-juml_status juml_comm_share_rules(const juml_comm *comm, const juml_rule *rules, int64_t count)
+juml_status juml_comm_follow(const juml_comm *comm, const juml_profile *profile)
 {
-    int64_t most[JUML_AGREED_WORDS] = {comm->rank == 0 ? count : 0};
+    const int64_t count = comm->rank == 0 ? profile->count : 0;
+    int64_t most[JUML_AGREED_WORDS] = {count};
     JUML_TRY(juml_comm_agree_on(comm, JUML_OK, most));
     if (most[0] == 0 && comm->state->rules.count == 0)
         return JUML_OK;
     juml_rule *shared = NULL;
     juml_status status = JUML_NEW(shared, most[0]);
-    if (status == JUML_OK && comm->rank == 0 && count > 0)
-        memcpy(shared, rules, (size_t)count * sizeof *rules);
-    status = status == JUML_OK ? take_rules(comm, shared, most[0]) : juml_comm_agree(comm, status);
+    if (status == JUML_OK && count > 0)
+        memcpy(shared, profile->rules, (size_t)count * sizeof *shared);
+    status = status == JUML_OK ? take_rules(comm, &profile->platform, shared, most[0])
+                               : juml_comm_agree(comm, status);
     free(shared);
     return status;
 }
@@ -62,12 +76,16 @@ juml_status juml_comm_load_tuning(juml_comm *comm, const char *path)
 {
     if (!comm)
         return juml_null_argument(__func__);
-    juml_rule *rules = NULL;
-    int64_t count = 0;
-    juml_status status = comm->rank == 0 && path ? juml_profile_read(path, &rules, &count) : JUML_OK;
-    status = status == JUML_OK ? juml_comm_share_rules(comm, rules, count) : juml_comm_agree(comm, status);
-    free(rules);
+    juml_profile profile = {0};
+    juml_status status = comm->rank == 0 && path ? juml_profile_read(path, &profile) : JUML_OK;
+    status = status == JUML_OK ? juml_comm_follow(comm, &profile) : juml_comm_agree(comm, status);
+    free(profile.rules);
     return status;
+}
+
+const char *juml_comm_tuning_warning(const juml_comm *comm)
+{
+    return comm && *comm->state->misfit.text ? comm->state->misfit.text : NULL;
 }
 
 static juml_status read_choice(juml_collective collective, const char *method, juml_variant *variant)

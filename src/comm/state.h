@@ -5,11 +5,13 @@
 #include "comm/alltoall/habits.h"
 #include "comm/alltoall/transfer.h"
 #include "comm/collectives/runner.h"
+#include "comm/profile.h"
 #include "comm/queue.h"
 #include "comm/seating.h"
 
 typedef struct juml_comm_state {
     juml_rules rules;
+    juml_misfit misfit; /* of their profile */
     juml_group group;
     juml_queue queue;
     juml_seating seating;
@@ -22,7 +24,7 @@ typedef struct juml_comm_state {
 juml_status juml_comm_state_create(juml_comm *comm, const juml_comm *whole);
 void juml_comm_state_destroy(juml_comm_state *state);
 
-/* COLLECTIVE. Follows rank 0's rules. */
-juml_status juml_comm_share_rules(const juml_comm *comm, const juml_rule *rules, int64_t count);
+/* COLLECTIVE. Follows rank 0's profile. */
+juml_status juml_comm_follow(const juml_comm *comm, const juml_profile *profile);
 
 #endif

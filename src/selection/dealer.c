@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "comm/onesided/heap.h"
+#include "comm/traffic.h"
 
 /* Fewer would lose more by sparing one than rounds usually lose by waiting. */
 enum { FEWEST_TEAMS_TO_SPARE_ONE = 8 };
@@ -58,16 +59,21 @@ juml_status juml_dealer_begin(juml_dealer *dealer, const juml_comm *whole, const
     return juml_comm_agree(whole, JUML_OK);
 }
 
+static juml_status ask_holder(const juml_dealer *self, juml_atomic operation, bool lingers, int64_t *task)
+{
+    JUML_TRY(juml_rma_atomic(self->rma, operation, self->counter, 1, self->holder, task));
+    return lingers && *task < CLOSED
+               ? juml_rma_wait_while(self->rma, self->counter, *task, SECONDS_BETWEEN_LOOKS, task)
+               : JUML_OK;
+}
+
 static juml_status ask(const juml_dealer *self, juml_atomic operation, bool lingers, int64_t *task)
 {
     *task = CLOSED;
     if (!self->heap)
         return JUML_OK;
-    if (self->team->rank == 0) {
-        JUML_TRY(juml_rma_atomic(self->rma, operation, self->counter, 1, self->holder, task));
-        if (lingers && *task < CLOSED)
-            JUML_TRY(juml_rma_wait_while(self->rma, self->counter, *task, SECONDS_BETWEEN_LOOKS, task));
-    }
+    if (self->team->rank == 0)
+        JUML_TRY(JUML_WAIT(self->team, ask_holder(self, operation, lingers, task)));
     return juml_comm_broadcast(self->team, task, sizeof *task, 0);
 }
 

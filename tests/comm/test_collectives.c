@@ -99,8 +99,8 @@ static juml_status use_everything(juml_comm **comm, juml_alltoall **exchange)
     int64_t counts[2][64] = {{1}}, values[100] = {0};
     JUML_TRY(juml_comm_create(MPI_COMM_WORLD, comm));
     JUML_TRY(juml_comm_set_group(*comm, (*comm)->rank % 2 ? "odd" : "even"));
-    JUML_TRY(
-        juml_comm_share_rules(*comm, &(juml_rule){JUML_ALLREDUCE, 0, 99, 0, 999, {.method = 5}, false}, 1));
+    juml_rule rule = {JUML_ALLREDUCE, 0, 99, 0, 999, {.method = 5}, false};
+    JUML_TRY(juml_comm_follow(*comm, &(juml_profile){.rules = &rule, .count = 1}));
     JUML_TRY(juml_comm_set_method(*comm, JUML_BROADCAST, "clusters", 0));
     JUML_TRY(juml_comm_set_method(*comm, JUML_ALLTOALL, "hypercube", 0));
     JUML_TRY(juml_allreduce(*comm, values, 100, MPI_INT64_T, MPI_SUM));
@@ -152,10 +152,10 @@ JUML_TEST(wrong_calls_are_refused_on_all_ranks)
 JUML_TEST(the_first_rule_that_matches_counts_also_in_a_part)
 {
     juml_comm *comm = juml_context_comm(context), alone = {0};
-    const juml_rule rules[] = {{JUML_BROADCAST, 0, 99, 0, 99, {1, 0}, true},
-                               {JUML_BROADCAST, 1, 1, 10, 20, {2, 0}, false},
-                               {JUML_BROADCAST, 0, 99, 20, 30, {3, 64}, false}};
-    juml_assert_ok(juml_comm_share_rules(comm, rules, JUML_LENGTH(rules)));
+    juml_rule rules[] = {{JUML_BROADCAST, 0, 99, 0, 99, {1, 0}, true},
+                         {JUML_BROADCAST, 1, 1, 10, 20, {2, 0}, false},
+                         {JUML_BROADCAST, 0, 99, 20, 30, {3, 64}, false}};
+    juml_assert_ok(juml_comm_follow(comm, &(juml_profile){.rules = rules, .count = JUML_LENGTH(rules)}));
     juml_assert_ok(juml_comm_split(comm, comm->rank, &alone));
     assert_int_equal(juml_rules_choose(&comm->state->rules, JUML_BROADCAST, 20, false).method,
                      comm->size > 1 ? 3 : 2);
@@ -164,6 +164,33 @@ JUML_TEST(the_first_rule_that_matches_counts_also_in_a_part)
     assert_int_equal(juml_rules_choose(&alone.state->rules, JUML_BROADCAST, 31, false).method, 0);
     assert_int_equal(juml_rules_choose(&alone.state->rules, JUML_ALLREDUCE, 20, false).method, 0);
     juml_comm_close(&alone);
+}
+
+JUML_TEST(a_profile_from_another_platform_gets_a_warning)
+{
+    const juml_platform tuned = {{"MPI 1"}, {"Chip 1"}, 64, 16};
+    const struct {
+        juml_platform job;
+        const char *says;
+    } cases[] = {{tuned, NULL},
+                 {{{"MPI 1"}, {""}, 8, 8}, NULL},
+                 {{{"MPI 1"}, {"Chip 1"}, 20, 16}, NULL},
+                 {{{"MPI 1"}, {"Chip 1"}, 8, 4}, "16 of its ranks on a host, and this job has 4"},
+                 {{{"MPI 1"}, {"Chip 1"}, 64, 32}, "this job has 32"},
+                 {{{"MPI 1"}, {"Chip 1"}, 65, 16}, "64 ranks, and this job has 65"},
+                 {{{"MPI 2"}, {"Chip 1"}, 64, 16}, "MPI 1, and this job has MPI 2"},
+                 {{{"MPI 1"}, {"Chip 2"}, 64, 16}, "Chip 1, and this job has Chip 2"}};
+    for (int i = 0; i < JUML_LENGTH(cases); i++) {
+        const juml_misfit misfit = juml_platform_compare(&tuned, &cases[i].job);
+        assert_true(cases[i].says ? strstr(misfit.text, cases[i].says) != NULL : !*misfit.text);
+    }
+
+    juml_comm *comm = juml_context_comm(context);
+    juml_profile profile = {&(juml_rule){0}, 1, comm->rank == 0 ? tuned : (juml_platform){0}};
+    juml_assert_ok(juml_comm_follow(comm, &profile));
+    assert_int_equal(juml_comm_tuning_warning(comm) != NULL, comm->size > 1);
+    juml_assert_ok(juml_comm_load_tuning(comm, NULL));
+    assert_null(juml_comm_tuning_warning(comm));
 }
 
 JUML_TEST(ranks_are_seated_by_the_switches_that_slurm_or_the_user_names)

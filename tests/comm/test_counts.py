@@ -22,7 +22,7 @@ def sent(juml, tmp_path_factory):
         pytest.skip("SimGrid is not installed")
     program = tmp_path_factory.mktemp("layer") / "sender"
     sources = [ROOT / "tests/comm/sender.c", *ROOT.glob("src/base/*.c"), *ROOT.glob("src/comm/*.c")]
-    sources += [*ROOT.glob("src/comm/collectives/*.c"), *ROOT.glob("src/comm/alltoall/*.c")]
+    sources += ROOT.glob("src/comm/*/*.c")
     flags = ["-D_GNU_SOURCE", "-DJUML_SIMULATED", f"-I{ROOT}/include", f"-I{ROOT}/src", "-Wl,-Bsymbolic"]
     juml.run(["smpicc", *flags, *sources, "-o", program])
 

@@ -3,6 +3,7 @@
 #include "../scope.h"
 
 #include "comm/stream/lattice.h"
+#include "comm/traffic.h"
 #include "context/context.h"
 
 typedef void check(const juml_comm *comm);
@@ -294,10 +295,13 @@ JUML_TEST(items_travel_together_and_are_counted)
     const int next = (comm->rank + 1) % comm->size;
     juml_stream *stream = open_stream(comm, sizeof(token), pass_token, (juml_stream_options){0});
     const juml_traffic before = juml_comm_traffic(comm, next);
+    juml_context_start_profile(context);
+    const juml_meter start = *comm->meter;
     check_relay(stream, (relay){comm, .roots = 50000, .choose = next_rank});
     const juml_traffic after = juml_comm_traffic(comm, next);
     assert_true(comm->size == 1 || after.bytes - before.bytes >= 50000 * (int64_t)sizeof(token));
     assert_true(after.messages - before.messages < 500);
+    assert_true(comm->meter->sent.bytes - start.sent.bytes >= after.bytes - before.bytes);
     juml_stream_destroy(stream);
 }
 

@@ -130,7 +130,7 @@ static juml_status take_oldest(juml_lanes *self, MPI_Status *envelope)
 {
     const int place = self->oldest;
     self->oldest = (place + 1) % JUML_POSTED;
-    JUML_TRY(juml_mpi_check(MPI_Wait(&self->receives[place], envelope)));
+    JUML_TRY(JUML_WAIT(self->comm, juml_mpi_check(MPI_Wait(&self->receives[place], envelope))));
     swap(&self->spare, &self->posted[place]);
     return listen_at(self, place);
 }

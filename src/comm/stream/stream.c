@@ -262,6 +262,7 @@ juml_status juml_stream_run(juml_stream *stream, juml_stream_producer *producer,
         return juml_fail(JUML_ERROR_ARGUMENT, "the stream is NULL, or is running already");
     JUML_TRY(juml_comm_agree(stream->owner, JUML_OK)); /* so no rank is still in the run before */
     stream->user = user;
+    stream->comm.meter = stream->owner->meter; /* a profile may have begun since the last run */
     stream->failure.status = JUML_OK;
     stream->is_culprit = stream->is_draining = false;
     stream->backlog.allowance = usual_allowance(stream);

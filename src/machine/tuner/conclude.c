@@ -7,7 +7,6 @@
 
 #include <jansson.h>
 #include <math.h>
-#include <string.h>
 
 enum { MOST_LEVELS = 12, DIGITS = 4 };
 #define TOLERANCE 0.02
@@ -135,16 +134,6 @@ static juml_status learn_all(juml_chart *charts, int count, json_t **holder)
     return status;
 }
 
-static json_t *name_library(void)
-{
-    char name[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    MPI_Get_library_version(name, &(int){0});
-    name[strcspn(name, ",\n")] = '\0';
-    for (char *letter = name; *letter; letter++)
-        *letter = (char)(*letter >= ' ' && *letter <= '~' ? *letter : ' ');
-    return json_string(name);
-}
-
 static juml_status spell(const json_t *profile, char **text)
 {
     const size_t flags = JSON_INDENT(1) | JSON_REAL_PRECISION(DIGITS),
@@ -159,9 +148,12 @@ static juml_status spell(const json_t *profile, char **text)
 
 juml_status juml_survey_conclude(juml_survey *survey, char **profile)
 {
+    juml_platform platform;
+    JUML_TRY(juml_platform_find(&survey->context->comm, &platform));
     json_t *made =
-        json_pack("{ss si so si si sI}", "format", JUML_PROFILE_FORMAT, "version", JUML_PROFILE_VERSION,
-                  "mpi", name_library(), "ranks", survey->context->comm.size, "hosts",
+        json_pack("{ss si ss ss si si si sI}", "format", JUML_PROFILE_FORMAT, "version", JUML_PROFILE_VERSION,
+                  "mpi", platform.mpi.name, "processor", platform.processor.name, "ranks", platform.ranks,
+                  "ranks_per_host", platform.ranks_per_host, "hosts",
                   survey->rows[survey->row_count - 1].hosts, "largest", (json_int_t)survey->options.largest);
     juml_status status = learn_all(survey->charts, JUML_COLLECTIVES, &made);
     if (status == JUML_OK && survey->options.open_mpi) {

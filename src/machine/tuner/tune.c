@@ -17,8 +17,11 @@ static juml_status take_options(juml_context *context, const juml_tune_options *
                                 juml_tune_options *options)
 {
     *options = (juml_tune_options)JUML_TUNE_DEFAULTS;
+    if (given && (given->size < sizeof given->size || given->size > sizeof *options))
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "the options have an unknown size; start from this library's JUML_TUNE_DEFAULTS");
     if (given)
-        memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+        memcpy(options, given, given->size);
     if (context->comm.size < 2)
         return juml_fail(JUML_ERROR_ARGUMENT, "one rank has nothing to tune; start as many as your jobs will "
                                               "have, as in 'mpirun -n 16 juml tune'");
@@ -35,14 +38,13 @@ static juml_status take_options(juml_context *context, const juml_tune_options *
     return juml_comm_require_same(&context->comm, hash, "the tuner's options");
 }
 
-static juml_status adopt(const juml_comm *comm, const char *profile)
+static juml_status adopt(const juml_comm *comm, const char *text)
 {
-    juml_rule *rules = NULL;
-    int64_t count = 0;
-    juml_status status = juml_profile_rules(profile, &rules, &count);
+    juml_profile profile = {0};
+    juml_status status = juml_profile_take(text, &profile);
     if (status == JUML_OK)
-        status = juml_comm_share_rules(comm, rules, count);
-    free(rules);
+        status = juml_comm_follow(comm, &profile);
+    free(profile.rules);
     return status;
 }
 
