@@ -1,4 +1,4 @@
-/* Allocation that reports failure as a status, and failures on demand to test that it is handled. */
+/* Allocation that reports failure as a status. */
 #ifndef JUML_MEMORY_H
 #define JUML_MEMORY_H
 
@@ -12,11 +12,5 @@ JUML_API void *juml_allocate(int64_t count, size_t size);
     (((pointer) = (__typeof__(pointer))juml_allocate(count, sizeof(__typeof__(*(pointer))))) \
          ? JUML_OK                                                                           \
          : JUML_ERROR_MEMORY)
-
-typedef enum juml_fault { JUML_FAULT_ALLOCATION = 0, JUML_FAULT_READ = 1 } juml_fault;
-
-/* For tests: makes this process's n-th allocation or read of data from now fail, or none for 0. Returns what
- * was left of the previous count, which is 0 if that failure took place. */
-JUML_API int64_t juml_inject_fault(juml_fault fault, int64_t n);
 
 #endif

@@ -58,6 +58,12 @@ JUML_API juml_dataset *juml_test_dataset(juml_context *context, const void *all_
 JUML_API void juml_test_conformance(juml_context *context, const char *algorithm,
                                     const char *const *settings);
 
+typedef enum juml_fault { JUML_FAULT_ALLOCATION = 0, JUML_FAULT_READ = 1 } juml_fault;
+
+/* Makes this process's n-th allocation or read of data from now fail, or none for 0. Returns what was left of
+ * the previous count, which is 0 if that failure took place. */
+JUML_API int64_t juml_inject_fault(juml_fault fault, int64_t n);
+
 /* What follows serves the macros. */
 
 typedef struct juml_test {

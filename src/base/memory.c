@@ -1,32 +1,17 @@
 #include "base/memory.h"
 
+#include "base/faults.h"
 #include "base/text.h"
 
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum { LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
-static _Atomic int64_t countdowns[JUML_FAULT_READ + 1];
-
-int64_t juml_inject_fault(juml_fault fault, int64_t n)
-{
-    if (fault != JUML_FAULT_ALLOCATION && fault != JUML_FAULT_READ)
-        return 0;
-    const int64_t left = atomic_exchange(&countdowns[fault], n);
-    return left > 0 ? left : 0;
-}
-
-bool juml_fault_strikes(juml_fault fault)
-{
-    return atomic_load(&countdowns[fault]) > 0 && atomic_fetch_sub(&countdowns[fault], 1) == 1;
-}
-
 static bool may_allocate(int64_t count, size_t size, size_t *bytes)
 {
     return count >= 0 && !__builtin_mul_overflow((size_t)count, size, bytes) && *bytes <= PTRDIFF_MAX &&
-           !juml_fault_strikes(JUML_FAULT_ALLOCATION);
+           !juml_allocation_is_to_fail();
 }
 
 static juml_status out_of_memory(int64_t count, size_t size)

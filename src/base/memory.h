@@ -19,7 +19,4 @@ void *juml_duplicate(const void *items, int64_t count, size_t size);
  * not zeroed. A failure leaves the array as it was. */
 juml_status juml_reserve(void *array, int64_t *capacity, int64_t count, size_t size);
 
-/* Whether a test has asked for this very operation to fail. */
-bool juml_fault_strikes(juml_fault fault);
-
 #endif

@@ -1,5 +1,6 @@
 #include "context/store.h"
 
+#include "base/faults.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -128,7 +129,7 @@ juml_status juml_array_create(juml_context *context, int64_t rows, int64_t row_s
         return JUML_OK;
     }
     const char *folder = scratch_folder();
-    const int error = juml_fault_strikes(JUML_FAULT_ALLOCATION) ? ENOMEM : map_scratch(bytes, &host);
+    const int error = juml_allocation_is_to_fail() ? ENOMEM : map_scratch(bytes, &host);
     if (error)
         return juml_fail(
             JUML_ERROR_MEMORY,

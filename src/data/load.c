@@ -1,16 +1,10 @@
 /* Moves a source's values: from its reader to the ranks' shares, and from those to any rank. */
 #include "data/source.h"
 
+#include "base/faults.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "comm/exchange.h"
-
-static juml_status fail_on_request(const juml_source *source)
-{
-    if (juml_fault_strikes(JUML_FAULT_READ))
-        return juml_fail(JUML_ERROR_FILE, "cannot read %s: a test asked for this failure", source->name);
-    return JUML_OK;
-}
 
 /* Each step may decode a chunk again, so none is much smaller than one. */
 int64_t juml_source_step(const juml_source *source)
@@ -25,7 +19,7 @@ juml_status juml_source_copy(const juml_source *source, int64_t row, int64_t row
     if (rows == 0)
         return JUML_OK;
     if (!source->is_resident) {
-        JUML_TRY(fail_on_request(source));
+        JUML_TRY(juml_allow_read(source->name));
         return source->reader->read(source, juml_source_first(source) + row, rows, out);
     }
     JUML_TRY(juml_array_page_in(&source->values, row * size, rows * size, false));
@@ -70,7 +64,7 @@ static juml_status fetch_from_shares(const juml_source *source, int64_t first, i
 juml_status juml_source_read(const juml_source *source, int64_t first, int64_t rows, void *out)
 {
     juml_context *context = source->context;
-    JUML_TRY(fail_on_request(source));
+    JUML_TRY(juml_allow_read(source->name));
     if (source->is_resident || source->access == JUML_OWN_ROWS)
         return fetch_from_shares(source, first, rows, out);
     const juml_phase previous = juml_context_enter(context, JUML_PHASE_READ);

@@ -1,4 +1,5 @@
-# The test framework sees the public headers alone. juml's own tests link its objects with the static library.
+# The test framework sees the public headers alone, and the hooks of base/faults.h.
+# juml's own tests link its objects with the static library.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(juml_test_objects OBJECT ${sources})
 target_include_directories(juml_test_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -211,8 +211,18 @@ static void set_up(rig *self)
     juml_inputs_destroy(&self->inputs);
 }
 
+/* A program that hides its symbols from the library would pass every sweep without a single failure. */
+static void require_hooks(void)
+{
+    juml_inject_fault(JUML_FAULT_ALLOCATION, 1);
+    free(juml_allocate(1, 1));
+    if (juml_inject_fault(JUML_FAULT_ALLOCATION, 0) > 0)
+        juml_test_abort("faults do not reach the library; let the program export juml_test_fails_*");
+}
+
 void juml_conformance_faults(juml_context *context, const char *algorithm, const char *const *settings)
 {
+    require_hooks();
     juml_subject subject = juml_subject_make(algorithm, settings, JUML_FLOAT32, JUML_FEW_ROWS);
     rig self = {.subject = &subject,
                 .context = context,

@@ -1,8 +1,6 @@
 /* Runs the registered tests, or those whose names match the arguments, and reports from rank 0. */
 #include "testing.h"
 
-#include <juml/memory.h>
-
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -6,6 +6,7 @@
  */
 #include "formats/hdf5/model_file.h"
 
+#include "base/faults.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "data/dataset.h"
@@ -103,8 +104,7 @@ static juml_status get_share(hid_t dataset, juml_source *source)
 {
     const hsize_t start[] = {(hsize_t)juml_source_first(source), 0};
     const hsize_t count[] = {(hsize_t)juml_source_held(source), (hsize_t)source->schema.columns};
-    if (juml_fault_strikes(JUML_FAULT_READ))
-        return juml_fail(JUML_ERROR_FILE, "cannot read %s: a test asked for this failure", source->name);
+    JUML_TRY(juml_allow_read(source->name));
     if (count[0] == 0)
         return JUML_OK;
     JUML_SCOPED_ID in_file = H5Dget_space(dataset);

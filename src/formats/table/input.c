@@ -1,5 +1,6 @@
 #include "formats/table/input.h"
 
+#include "base/faults.h"
 #include "base/integers.h"
 #include "base/memory.h"
 
@@ -63,8 +64,7 @@ juml_status juml_input_seek(juml_input *input, int64_t offset)
 
 static juml_status read_some(juml_input *input, char *out, int64_t size, int64_t *got)
 {
-    if (juml_fault_strikes(JUML_FAULT_READ))
-        return juml_fail(JUML_ERROR_FILE, "cannot read %s: a test asked for this failure", input->path);
+    JUML_TRY(juml_allow_read(input->path));
     *got = juml_max(gzread(input->file, out, (unsigned)size), 0);
     return check(input);
 }
