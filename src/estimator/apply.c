@@ -53,7 +53,7 @@ static juml_status name_columns(juml_dataset *result, const juml_names *names)
     return juml_names_add_all(&schema->column_names, names);
 }
 
-static juml_status predict(const juml_model *model, juml_dataset *input, juml_dataset **labels)
+juml_status juml_model_predict(const juml_model *model, juml_dataset *input, juml_dataset **labels)
 {
     if (!model->algorithm->predict)
         return unable(model, "predict");
@@ -125,7 +125,7 @@ static juml_status apply(admission *admit, method *function, const juml_estimato
 
 juml_status juml_predict(const juml_estimator *estimator, juml_dataset *samples, juml_dataset **labels)
 {
-    return apply(juml_estimator_admit, predict, estimator, samples, labels);
+    return apply(juml_estimator_admit, juml_model_predict, estimator, samples, labels);
 }
 
 juml_status juml_predict_proba(const juml_estimator *estimator, juml_dataset *samples,

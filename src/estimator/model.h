@@ -95,4 +95,7 @@ juml_status juml_estimator_check_features(const juml_estimator *estimator, const
 juml_status juml_estimator_admit(const juml_estimator *estimator, juml_dataset *samples,
                                  juml_dataset **input);
 
+/* COLLECTIVE. juml_predict() for samples that were admitted. The caller destroys `labels` likewise. */
+juml_status juml_model_predict(const juml_model *model, juml_dataset *input, juml_dataset **labels);
+
 #endif

@@ -81,11 +81,10 @@ static juml_status compare(scoring *self, int metric, double *value)
         return juml_regression_scores(self->truth, self->predicted, metric == RMSE ? value : &other,
                                       metric == R2 ? value : &other, NULL);
     JUML_TRY(juml_confusion_create(self->truth, self->predicted, &self->confusion));
-    if (metric == ACCURACY ||
-        metric == KAPPA) /* with one class kappa is 0 / 0, but nothing could be better */
-        *value = (metric == KAPPA && juml_confusion_classes(self->confusion) > 1
-                      ? juml_confusion_kappa
-                      : juml_confusion_accuracy)(self->confusion);
+    if (metric == KAPPA && juml_confusion_classes(self->confusion) > 1)
+        *value = juml_confusion_kappa(self->confusion);
+    else if (metric == KAPPA || metric == ACCURACY) /* of one class, kappa would be 0 / 0 */
+        *value = juml_confusion_accuracy(self->confusion);
     else
         *value = mean_over_classes(self->confusion, metric == BALANCED_ACCURACY);
     return JUML_OK;
@@ -118,7 +117,7 @@ static juml_status measure(scoring *self, juml_dataset *samples, juml_dataset *l
         return JUML_OK;
     }
     JUML_TRY(juml_estimator_admit(self->estimator, samples, &self->samples));
-    JUML_TRY(juml_predict(self->estimator, samples, &self->predicted));
+    JUML_TRY(juml_model_predict(model, self->samples, &self->predicted));
     return juml_silhouette(
         self->samples, self->predicted,
         juml_min(SILHOUETTE_ROWS, juml_max(SILHOUETTE_VALUES / model->features, FEWEST_SILHOUETTE_ROWS)), 0,

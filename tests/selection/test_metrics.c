@@ -32,3 +32,32 @@ JUML_TEST_ALL_F(scope, accuracy_goes_by_the_weights_of_the_samples)
     juml_assert_ok(juml_score(gnb, latest(self), truth, &score));
     assert_true(score == 0.875);
 }
+
+static void count_warning(void *count, const char *message)
+{
+    (void)message;
+    ++*(int *)count;
+}
+
+static juml_dataset *with_names(scope *self, const double *values, const char *const *names)
+{
+    juml_assert_ok(juml_dataset_wrap_named(self->context, values, JUML_FLOAT64,
+                                           juml_context_rank(self->context) == 0 ? 4 : 0, 2, "the rows",
+                                           names, place(self)));
+    return latest(self);
+}
+
+JUML_TEST_F(scope, a_silhouette_prepares_its_samples_once)
+{
+    const double values[] = {0, 0, 1, 0, 0, 50, 1, 50};
+    juml_estimator *kmeans =
+        fitted(ESTIMATOR("kmeans", "n_clusters", "2", "init", "0,0;0,50", "scale", "minmax"),
+               with_names(self, values, WORDS("x", "y")), NULL);
+    int warnings = 0;
+    double silhouette = 0;
+    juml_context_on_warning(context, count_warning, &warnings);
+    juml_assert_ok(
+        juml_measure(kmeans, with_names(self, values, WORDS("u", "v")), NULL, "silhouette", &silhouette));
+    juml_assert_near(silhouette, 1 - 2 / (1 + sqrt(2)), 1e-15); /* of a unit square's corners */
+    assert_int_equal(warnings, 1);
+}
