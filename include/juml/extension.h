@@ -2,7 +2,10 @@
  *
  * An algorithm is a constant descriptor. Validation, command-line flags, help, scaling, class labels, the
  * digest, saving and loading all come from its tables. Its functions run on every rank and may fail on any
- * one of them. */
+ * one of them.
+ *
+ * Unless it is a transformer, it also gets the shared parameters `scale` and `pca`, and any that a later
+ * library adds. It goes without one whose name its own tables use. */
 #ifndef JUML_EXTENSION_H
 #define JUML_EXTENSION_H
 

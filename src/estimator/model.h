@@ -3,6 +3,7 @@
 #define JUML_ESTIMATOR_MODEL_H
 
 #include "blocks/classes.h"
+#include "estimator/algorithm.h"
 #include "estimator/settings.h"
 #include "estimator/stages.h"
 
@@ -26,16 +27,6 @@ struct juml_model {
     juml_fitted_dataset *datasets; /* likewise */
     int dataset_count;
 };
-
-static inline bool juml_is_resizable(const juml_state_entry *state)
-{
-    return state->axes[0] && strcmp(state->axes[0], "any") == 0;
-}
-
-static inline bool juml_is_supervised(const juml_algorithm *algorithm)
-{
-    return algorithm->kind == JUML_CLASSIFIER || algorithm->kind == JUML_REGRESSOR;
-}
 
 /* A model is made in five steps, by a fit and by a load alike:
  *

@@ -23,17 +23,20 @@ const juml_stage_entry juml_stages[JUML_STAGES] = {
 
 /* --- What a model asks for, and has --- */
 
+/* NULL if the algorithm does not offer the stage, though it may have a parameter of that name. */
 static const juml_setting *setting_of(const juml_model *model, int stage)
 {
-    return juml_settings_find(&model->settings, juml_stages[stage].parameter.name);
+    const juml_setting *setting = juml_settings_find(&model->settings, juml_stages[stage].parameter.name);
+    return setting && setting->parameter == &juml_stages[stage].parameter ? setting : NULL;
 }
 
 const juml_algorithm *juml_stage_algorithm(const juml_model *model, int stage)
 {
-    if (model->algorithm->kind == JUML_TRANSFORMER || setting_of(model, stage)->is_preset)
+    const juml_setting *setting = setting_of(model, stage);
+    if (!setting || setting->is_preset)
         return NULL;
     char name[32];
-    (void)snprintf(name, sizeof name, "%s%s", juml_stages[stage].sets ? "" : setting_of(model, stage)->text,
+    (void)snprintf(name, sizeof name, "%s%s", juml_stages[stage].sets ? "" : setting->text,
                    juml_stages[stage].algorithm);
     return juml_algorithm_find(name);
 }
@@ -64,11 +67,12 @@ bool juml_stages_reshape(const juml_model *model)
 
 juml_status juml_stages_require_same(const juml_model *model, const juml_model *previous)
 {
-    for (int stage = 0; stage < JUML_STAGES && model->algorithm->kind != JUML_TRANSFORMER; stage++)
-        if (strcmp(setting_of(model, stage)->text, setting_of(previous, stage)->text) != 0)
+    for (int stage = 0; stage < JUML_STAGES; stage++) {
+        const juml_setting *now = setting_of(model, stage), *before = setting_of(previous, stage);
+        if (now && before && strcmp(now->text, before->text) != 0)
             return juml_fail(JUML_ERROR_ARGUMENT, "a warm start keeps the model's %s, so %s must stay %s",
-                             juml_stages[stage].noun, juml_stages[stage].parameter.name,
-                             setting_of(previous, stage)->text);
+                             juml_stages[stage].noun, now->parameter->name, before->text);
+    }
     return JUML_OK;
 }
 

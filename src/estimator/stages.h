@@ -8,7 +8,7 @@
 enum { JUML_STAGE_SCALE, JUML_STAGE_PCA, JUML_STAGES };
 
 typedef struct juml_stage_entry {
-    juml_parameter parameter; /* every algorithm but a transformer has it after its own; the preset is off */
+    juml_parameter parameter; /* follows an algorithm's own, if it offers the stage; the preset is off */
     const char *noun;         /* in messages, and its group in the model's file */
     const char *algorithm;    /* its name, or what follows the parameter's word in that */
     const char *sets;         /* the algorithm's parameter that takes the value; NULL if the word names it */

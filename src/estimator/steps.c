@@ -14,11 +14,6 @@ typedef struct run {
     double saved_at;
 } run;
 
-bool juml_algorithm_resumes(const juml_algorithm *algorithm)
-{
-    return algorithm->step && (algorithm->resume || algorithm->self_size == 0);
-}
-
 juml_status juml_fit_keep(juml_fitting *fit, const char *name, void *bytes, size_t size)
 {
     if (!fit || !name || !bytes)

@@ -29,8 +29,6 @@ typedef struct juml_checkpoint_format {
     juml_status (*save)(juml_context *context, const char *path, const juml_snapshot *snapshot);
 } juml_checkpoint_format;
 
-bool juml_algorithm_resumes(const juml_algorithm *algorithm);
-
 /* Local. Whether a checkpoint would be saved if the step ended now. */
 bool juml_fit_is_due(const juml_fitting *fit);
 

@@ -135,3 +135,28 @@ JUML_TEST_F(scope, a_registered_algorithm_works_like_a_built_in_one)
     broken.states = (const juml_state_entry[]){{"weights", JUML_FLOAT64, {"layers"}}, {0}};
     juml_assert_fails(juml_algorithm_register(&broken), JUML_ERROR_ARGUMENT, "wrong type or axis");
 }
+
+JUML_TEST_F(scope, an_algorithm_keeps_the_names_that_a_stage_would_take)
+{
+    static const juml_parameter parameters[] = {{"scale", JUML_PARAMETER_REAL, NULL, "1", 0, 9, "Its own"},
+                                                {0}};
+    static const juml_state_entry states[] = {{"pca", JUML_FLOAT64, {"classes"}}, {0}};
+    static juml_algorithm older;
+    older = majority;
+    older.name = "older";
+    older.parameters = parameters;
+    older.states = states;
+    juml_assert_ok(juml_algorithm_register(&older));
+    assert_null(juml_algorithm_parameter(&older, 1));
+
+    juml_dataset *x = COLUMN(1, 2, 3);
+    const char *path = juml_test_path("older.h5");
+    juml_assert_ok(juml_estimator_save(fitted(ESTIMATOR("older", "scale", "2.5"), x, COLUMN(4, 9, 9)), path));
+    juml_estimator *loaded = NULL;
+    juml_assert_ok(juml_estimator_load(context, path, &loaded));
+    assert_string_equal(juml_estimator_get(loaded, "scale"), "2.5");
+    assert_null(juml_estimator_stage_state_at(loaded, "scale", 0));
+    assert_all(state_of(loaded, "pca"), 1, 2);
+    assert_all(predicted(self, loaded, x), 9, 9, 9);
+    juml_estimator_destroy(loaded);
+}
