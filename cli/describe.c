@@ -33,7 +33,7 @@ static juml_status describe_numbers(job *self, juml_dataset *data, const char *o
 {
     juml_column_statistics *statistics = NULL;
     JUML_TRY(POOL_NEW(statistics, juml_dataset_columns(data)));
-    JUML_TRY(juml_describe_columns(data, statistics));
+    JUML_TRY(juml_describe_columns(data, statistics, sizeof *statistics));
     for (int64_t column = 0; column < juml_dataset_columns(data); column++)
         report_column(self, data, owner, column, &statistics[column]);
     return JUML_OK;

@@ -49,16 +49,15 @@ juml_status profile_begin(job *self)
 
 static juml_status note_costs(const job *self, snapshot *noted)
 {
-    juml_cost cost;
-    while (juml_context_cost(self->context, noted->count, &cost))
+    while (juml_context_cost(self->context, noted->count))
         noted->count++;
     JUML_TRY(JUML_NEW(noted->phases, noted->count + 1));
     phase *whole = &noted->phases[noted->count];
     whole->name = "all";
     for (int i = 0; i < noted->count; i++) {
-        const char *name = juml_context_cost(self->context, i, &cost);
+        const juml_cost cost = *juml_context_cost(self->context, i);
         noted->phases[i] = (phase){
-            .name = name,
+            .name = cost.phase,
             .totals = {cost.seconds, cost.waiting, (double)cost.sent.bytes, (double)cost.sent.messages}};
         for (int m = 0; m < MEASURES; m++)
             whole->totals[m] += noted->phases[i].totals[m];

@@ -17,7 +17,7 @@ static void describe_confusion(const juml_confusion *confusion, json_t *scores)
     const int64_t classes = juml_confusion_classes(confusion);
     for (int64_t truth = 0; truth < classes; truth++) {
         const char *name = juml_confusion_class_name(confusion, truth);
-        const juml_class_scores own = juml_confusion_class(confusion, truth);
+        const juml_class_scores own = *juml_confusion_class(confusion, truth);
         json_t *row = json_array();
         for (int64_t predicted = 0; predicted < classes; predicted++)
             json_array_append_new(row, json_tally(juml_confusion_at(confusion, truth, predicted)));

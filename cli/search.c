@@ -125,7 +125,7 @@ static juml_status search(job *self)
 {
     const word_list *axes = &self->arguments.values[FLAG_GRID];
     juml_fold_plan plan;
-    juml_trials trials = {0};
+    juml_trials trials = {.size = sizeof trials};
     JUML_TRY(juml_estimator_create(self->context, juml_algorithm_name(self->arguments.algorithm),
                                    &self->estimator));
     JUML_TRY(juml_search_create(self->estimator, metric_of(self), &self->search));

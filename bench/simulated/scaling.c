@@ -112,13 +112,12 @@ static juml_status print_profile(const job *self)
 {
     juml_context_start_profile(self->context);
     JUML_TRY(juml_fit(self->estimator, self->samples.dataset, self->labels.dataset));
-    juml_cost cost;
-    const char *name = NULL;
-    for (int i = 0;
-         juml_context_rank(self->context) == 0 && (name = juml_context_cost(self->context, i, &cost)); i++)
-        if (cost.sent.messages > 0 || cost.seconds > 0)
-            printf("%-16s %8.3f ms, %8.3f waiting, %6" PRId64 " messages, %9" PRId64 " bytes\n", name,
-                   cost.seconds * 1e3, cost.waiting * 1e3, cost.sent.messages, cost.sent.bytes);
+    const juml_cost *cost = NULL;
+    for (int i = 0; juml_context_rank(self->context) == 0 && (cost = juml_context_cost(self->context, i));
+         i++)
+        if (cost->sent.messages > 0 || cost->seconds > 0)
+            printf("%-16s %8.3f ms, %8.3f waiting, %6" PRId64 " messages, %9" PRId64 " bytes\n", cost->phase,
+                   cost->seconds * 1e3, cost->waiting * 1e3, cost->sent.messages, cost->sent.bytes);
     return JUML_OK;
 }
 

@@ -9,7 +9,7 @@
 
 /* --- Walking the rows on the host --- */
 
-/* Consecutive rows of this rank's share. */
+/* Consecutive rows of this rank's share. The library owns it, and may add fields at the end. */
 typedef struct juml_batch {
     int64_t first_row; /* its number over all ranks */
     int64_t rows, columns;
@@ -77,8 +77,9 @@ typedef struct juml_column_statistics {
 } juml_column_statistics;
 
 /* COLLECTIVE, O(n d). Describes each column by itself: a missing value, declared or not finite, is counted,
- * and does not hide the rest of its row. Weights are ignored. */
-JUML_API juml_status juml_describe_columns(juml_dataset *samples, juml_column_statistics *columns);
+ * and does not hide the rest of its row. Weights are ignored. `size` is sizeof *columns. */
+JUML_API juml_status juml_describe_columns(juml_dataset *samples, juml_column_statistics *columns,
+                                           size_t size);
 
 /* --- Linear algebra, on the host whatever the back end --- */
 

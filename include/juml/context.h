@@ -15,7 +15,7 @@ typedef bool juml_progress_handler(void *user, const char *task, int64_t done, i
 /* A call is succeeding, but the user should know something. Every rank hears the same warnings. */
 typedef void juml_warning_handler(void *user, const char *message);
 
-/* A device of this host, or a back end that has none. */
+/* A device of this host, or a back end that has none. The library owns it, and may add fields at the end. */
 typedef struct juml_device_info {
     juml_backend backend;
     const char *name;    /* NULL for a back end without devices */
@@ -96,7 +96,9 @@ JUML_API void juml_warn(juml_context *context, const char *format, ...) JUML_PRI
 /* The wall time that this rank has spent in a phase since the context was made. */
 JUML_API double juml_context_seconds(const juml_context *context, juml_phase phase);
 
+/* The library owns it, and may add fields at the end. */
 typedef struct juml_cost {
+    const char *phase;
     double seconds;
     double waiting; /* those of them spent in communication, or waiting for it */
     juml_traffic sent;
@@ -105,9 +107,9 @@ typedef struct juml_cost {
 /* From now on, tells the steps of algorithms apart and times communication. Not from within a handler. */
 JUML_API void juml_context_start_profile(juml_context *context);
 
-/* Gives this rank's cost of one of a profile's phases, and returns the phase's name; NULL past the last. All
- * ranks list the same phases, which do not overlap. Later versions may list others. */
-JUML_API const char *juml_context_cost(juml_context *context, int index, juml_cost *cost);
+/* This rank's cost of one of a profile's phases, valid until the next call with the context; NULL past the
+ * last. All ranks list the same phases, which do not overlap. Later versions may list others. */
+JUML_API const juml_cost *juml_context_cost(juml_context *context, int index);
 
 /* COLLECTIVE. Makes a local outcome everyone's: if `status` is a failure on any rank, all get the status and
  * the message of the lowest such rank. `status` comes from a juml call or from juml_fail().

@@ -119,7 +119,8 @@ JUML_API juml_status juml_estimator_dataset(const juml_estimator *estimator, con
 /* --- The fitted model, the same on every rank. Pointers are valid until the next fit. Without a model these
  * return 0 or NULL. --- */
 
-/* A fitted array, under scikit-learn's name less the underscore. Axes that it lacks have length 1. */
+/* A fitted array, under scikit-learn's name less the underscore. Axes that it lacks have length 1. The
+ * library owns it, and may add fields at the end. */
 typedef struct juml_state {
     const char *name;
     juml_type type; /* JUML_FLOAT64 or JUML_INT64 */

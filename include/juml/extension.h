@@ -21,7 +21,8 @@
 /* Says how the descriptor and its tables are laid out. Later libraries read earlier layouts. */
 #define JUML_EXTENSION_VERSION 1
 
-/* A parameter's value, within the bounds of its table entry. */
+/* A parameter's value, within the bounds of its table entry. The library owns it, and may add fields at the
+ * end. */
 typedef struct juml_value {
     int word;        /* which of its words it is, or JUML_NO_WORD if it is a value of its type */
     int64_t integer; /* a switch is 0 or 1 */

@@ -21,12 +21,14 @@ JUML_API double juml_confusion_accuracy(const juml_confusion *confusion);
 /* Cohen's kappa; NaN where there is only one class. */
 JUML_API double juml_confusion_kappa(const juml_confusion *confusion);
 
+/* The library owns it, and may add fields at the end. */
 typedef struct juml_class_scores {
     double precision, recall, f1; /* 0 where they would be 0 / 0 */
     double support;               /* the weight of the class's rows */
 } juml_class_scores;
 
-JUML_API juml_class_scores juml_confusion_class(const juml_confusion *confusion, int64_t index);
+/* It lasts as long as the confusion; NULL past the end. */
+JUML_API const juml_class_scores *juml_confusion_class(const juml_confusion *confusion, int64_t index);
 
 /* COLLECTIVE, O(n). The root of the mean squared error, and R2, by the weights of `truth` if it has any. Each
  * is the mean over the columns. A constant column has an R2 of 1 if it is met exactly, and else 0; one row
@@ -48,9 +50,9 @@ JUML_API juml_status juml_silhouette(juml_dataset *samples, juml_dataset *labels
  *
  *     a classifier   accuracy, balanced_accuracy, kappa, f1_macro
  *     a regressor    r2, rmse
- *     a clusterer    adjusted_rand; or with no need of labels silhouette and inertia, after its scaler and
- * PCA
- */
+ *     a clusterer    adjusted_rand, silhouette, inertia
+ *
+ * The last two need no labels, and are taken after the model's scaler and PCA. */
 JUML_API juml_status juml_measure(const juml_estimator *estimator, juml_dataset *samples,
                                   juml_dataset *labels, const char *metric, double *value);
 

@@ -29,8 +29,8 @@ typedef struct juml_network {
     juml_loss loss;
     juml_type precision;        /* of the arithmetic: JUML_FLOAT32 or JUML_FLOAT64 */
     double *coefs, *intercepts; /* layer by layer, each as [inputs][outputs] and as [outputs] */
-    const double *means,
-        *deviations; /* JUML_LINEAR_SQUARES: a value is its mean + its deviation * the output */
+    /* For JUML_LINEAR_SQUARES: a value is its mean + its deviation * the output. */
+    const double *means, *deviations;
 } juml_network;
 
 /* COLLECTIVE. The probabilities of the classes, or the values. */
@@ -52,8 +52,7 @@ typedef struct juml_training_plan {
     uint64_t seed;
     double alpha; /* a batch's loss gains alpha / 2 * the squared coefs / its rows */
     double momentum, second_momentum, epsilon; /* the first two are Adam's betas */
-    double
-        *moments; /* the optimiser's memory: a number for each weight, or two for Adam; zeros at the start */
+    double *moments; /* the optimiser's memory: a number for each weight, or two for Adam; at first zeros */
 } juml_training_plan;
 
 /* It holds a copy of its shards' rows, in the network's precision. */

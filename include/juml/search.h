@@ -10,8 +10,7 @@ typedef enum juml_split {
     JUML_SPLIT_SHUFFLED = 0,   /* at random */
     JUML_SPLIT_STRATIFIED = 1, /* at random, with each class spread evenly */
     JUML_SPLIT_GROUPED = 2,    /* rows with one value of `groups` stay together */
-    JUML_SPLIT_BLOCKS =
-        3 /* so do those in one square of a grid's last two axes, or of the columns of `groups` */
+    JUML_SPLIT_BLOCKS = 3 /* so do those in a square of a grid's last two axes, or of `groups`' columns */
 } juml_split;
 
 typedef struct juml_fold_plan {
@@ -61,14 +60,15 @@ JUML_API juml_status juml_search_propose(juml_search *search, const char *const 
 /* Every point of the grid, the last axis running fastest. It ignores `user`. */
 JUML_API juml_status juml_grid_optimiser(juml_search *search, void *user);
 
-/* Points drawn at random, none twice unless an axis is a range of reals or a logarithmic one. `user` is a
- * juml_trials. */
-JUML_API juml_status juml_random_optimiser(juml_search *search, void *user);
-
 typedef struct juml_trials {
+    size_t size; /* of this structure */
     int64_t count;
     uint64_t seed;
 } juml_trials;
+
+/* Points drawn at random, none twice unless an axis is a range of reals or a logarithmic one. `user` is a
+ * juml_trials. */
+JUML_API juml_status juml_random_optimiser(juml_search *search, void *user);
 
 /* COLLECTIVE. Scores each candidate on each fold, after a fit to the others, which includes any scaler. With
  * NULL `folds` it fits and scores on all rows. A candidate that fails for its parameters or the data is

@@ -174,7 +174,7 @@ DECLARATIONS: dict[str, tuple[Any, ...]] = {
     "confusion_at": (Real, Pointer, Count, Count),
     "confusion_accuracy": (Real, Pointer),
     "confusion_kappa": (Real, Pointer),
-    "confusion_class": (ClassScores, Pointer, Count),
+    "confusion_class": (POINTER(ClassScores), Pointer, Count),
     "regression_scores": (Int, Pointer, Pointer, Pointer, Pointer, Pointer),
     "adjusted_rand": (Int, Pointer, Pointer, Pointer),
     "silhouette": (Int, Pointer, Pointer, Count, Bits, Pointer),

@@ -18,7 +18,7 @@ from ._dataset import call_on, take, take_beside, weigh
 from ._errors import ArgumentError
 from ._estimator import Input
 from ._handles import Handle
-from ._library import c
+from ._library import c, listed
 from ._ranks import CommLike
 
 __all__ = [
@@ -96,9 +96,7 @@ def precision_recall_fscore_support(
 ) -> tuple[Any, Any, Any, Any]:
     """Four arrays with an entry for each class; or with `average`, three numbers and None."""
     confusion = _confusion(y_true, y_pred, sample_weight, comm, average)
-    scores = [
-        c.juml_confusion_class(confusion, index) for index in range(c.juml_confusion_classes(confusion))
-    ]
+    scores = [pointer[0] for pointer in listed(c.juml_confusion_class, confusion)]
     precision, recall, f1, support = np.array([(s.precision, s.recall, s.f1, s.support) for s in scores]).T
     if average is None:
         return precision, recall, f1, support.astype(np.int64) if sample_weight is None else support

@@ -8,6 +8,7 @@
 #include "backend/tile.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/sized.h"
 #include "blocks/grouped.h"
 #include "context/threads.h"
 #include "data/scan.h"
@@ -148,8 +149,10 @@ static juml_status patch(description *self)
 
 /* --- The whole --- */
 
-static juml_status describe(description *self, juml_dataset *samples, juml_column_statistics *statistics)
+static juml_status describe(description *self, juml_dataset *samples, juml_column_statistics *statistics,
+                            size_t size)
 {
+    JUML_TRY(juml_check_size(size, sizeof *statistics, "juml_column_statistics"));
     JUML_TRY(juml_require_numbers(samples));
     JUML_TRY(juml_source_prepare(samples->source));
     JUML_TRY(juml_dataset_derive(samples, &self->asked));
@@ -172,21 +175,23 @@ static juml_status describe(description *self, juml_dataset *samples, juml_colum
     for (int64_t c = 0; c < self->columns; c++) {
         const int64_t missing = self->missing[c];
         const double deviation = juml_grouped_deviation(&self->values, &self->squares, 0, c, rows - missing);
-        statistics[c] = missing < rows
-                            ? (juml_column_statistics){self->extremes[c].least, self->extremes[c].greatest,
-                                                       means[c], deviation, missing}
-                            : (juml_column_statistics){NAN, NAN, NAN, NAN, missing};
+        const juml_column_statistics found =
+            missing < rows ? (juml_column_statistics){self->extremes[c].least, self->extremes[c].greatest,
+                                                      means[c], deviation, missing}
+                           : (juml_column_statistics){NAN, NAN, NAN, NAN, missing};
+        memcpy((char *)statistics + (size_t)c * size, &found, size);
     }
     return JUML_OK;
 }
 
-juml_status juml_describe_columns(juml_dataset *samples, juml_column_statistics *columns)
+juml_status juml_describe_columns(juml_dataset *samples, juml_column_statistics *columns, size_t size)
 {
     if (!samples)
         return juml_null_argument(__func__);
     const juml_phase previous = juml_context_enter(samples->context, JUML_PHASE_COMPUTE);
     description self = {0};
-    const juml_status status = columns ? describe(&self, samples, columns) : juml_null_argument(__func__);
+    const juml_status status =
+        columns ? describe(&self, samples, columns, size) : juml_null_argument(__func__);
     juml_dataset_destroy(self.patched);
     juml_dataset_destroy(self.asked);
     free(self.batches);

@@ -22,7 +22,8 @@ static const char *const names[JUML_PARTS_END + 1] = {
 
 static juml_cost read_gauges(const juml_accounts *accounts)
 {
-    return (juml_cost){MPI_Wtime(), accounts->meter.waited, accounts->meter.sent};
+    return (juml_cost){
+        .seconds = MPI_Wtime(), .waiting = accounts->meter.waited, .sent = accounts->meter.sent};
 }
 
 static juml_cost charged(juml_cost cost, juml_cost then, juml_cost now)
@@ -93,11 +94,12 @@ static int listed(int index)
     return index <= parts ? JUML_PART_PREPARING + index - 1 : index - parts;
 }
 
-const char *juml_context_cost(juml_context *context, int index, juml_cost *cost)
+const juml_cost *juml_context_cost(juml_context *context, int index)
 {
-    if (!context || !cost || index < 0 || index > JUML_PARTS_END)
+    if (!context || index < 0 || index > JUML_PARTS_END)
         return NULL;
     juml_context_enter(context, context->phase);
-    *cost = context->accounts.of[listed(index)];
-    return names[listed(index)];
+    juml_cost *cost = &context->accounts.of[listed(index)];
+    cost->phase = names[listed(index)];
+    return cost;
 }

@@ -16,6 +16,7 @@ struct juml_confusion {
     int64_t count, rows;
     juml_limbs cells; /* a group for each true class, and a column for each predicted one */
     double accuracy, kappa;
+    juml_class_scores *scores; /* of each class */
 };
 
 /* The true labels, or the predicted ones. */
@@ -67,6 +68,20 @@ static juml_status tally(juml_confusion *self, const side *truth, const side *pr
     return juml_grouped_allreduce(labels->context, &self->cells);
 }
 
+static juml_class_scores score_class(const juml_confusion *confusion, int64_t index)
+{
+    const double agreed = juml_confusion_at(confusion, index, index);
+    double as_truth = 0, as_prediction = 0;
+    for (int64_t other = 0; other < confusion->count; other++) {
+        as_truth += juml_confusion_at(confusion, index, other);
+        as_prediction += juml_confusion_at(confusion, other, index);
+    }
+    if (agreed == 0)
+        return (juml_class_scores){.support = as_truth};
+    return (juml_class_scores){agreed / as_prediction, agreed / as_truth,
+                               2 * agreed / (as_truth + as_prediction), as_truth};
+}
+
 static void summarise(juml_confusion *self)
 {
     long double total = 0;
@@ -82,6 +97,7 @@ static void summarise(juml_confusion *self)
         total += as_truth;
         agreed += juml_limbs_sum(&self->cells, i, i);
         by_chance += as_truth * as_prediction;
+        self->scores[i] = score_class(self, i);
     }
     self->accuracy = (double)(agreed / total);
     self->kappa =
@@ -99,6 +115,7 @@ static juml_status create(juml_dataset *truth, juml_dataset *predicted, side *si
     (*confusion)->rows = sides[0].labels->used_rows;
     JUML_TRY(match_classes(*confusion, &sides[0], &sides[1]));
     JUML_TRY(tally(*confusion, &sides[0], &sides[1]));
+    JUML_TRY(JUML_NEW((*confusion)->scores, (*confusion)->count));
     summarise(*confusion);
     return JUML_OK;
 }
@@ -131,6 +148,7 @@ void juml_confusion_destroy(juml_confusion *confusion)
         return;
     juml_classes_destroy(confusion->classes);
     juml_limbs_destroy(&confusion->cells);
+    free(confusion->scores);
     free(confusion);
 }
 
@@ -166,16 +184,7 @@ double juml_confusion_kappa(const juml_confusion *confusion)
     return confusion->kappa;
 }
 
-juml_class_scores juml_confusion_class(const juml_confusion *confusion, int64_t index)
+const juml_class_scores *juml_confusion_class(const juml_confusion *confusion, int64_t index)
 {
-    const double agreed = juml_confusion_at(confusion, index, index);
-    double as_truth = 0, as_prediction = 0;
-    for (int64_t other = 0; other < confusion->count; other++) {
-        as_truth += juml_confusion_at(confusion, index, other);
-        as_prediction += juml_confusion_at(confusion, other, index);
-    }
-    if (agreed == 0)
-        return (juml_class_scores){.support = as_truth};
-    return (juml_class_scores){agreed / as_prediction, agreed / as_truth,
-                               2 * agreed / (as_truth + as_prediction), as_truth};
+    return index >= 0 && index < confusion->count ? &confusion->scores[index] : NULL;
 }

@@ -4,6 +4,7 @@
 #include "backend/tile.h"
 #include "base/memory.h"
 #include "base/shuffle.h"
+#include "base/sized.h"
 #include "selection/tally.h"
 
 #include <inttypes.h>
@@ -19,7 +20,7 @@ typedef struct bundle {
 } bundle;
 
 typedef struct dealing {
-    const juml_fold_plan *plan;
+    juml_fold_plan plan;
     juml_context *context;
     juml_dataset *labelled, *labels, *numbers;
     juml_classes *classes;
@@ -32,7 +33,7 @@ typedef struct dealing {
 
 static bool keeps_together(const dealing *self)
 {
-    return self->plan->split >= JUML_SPLIT_GROUPED;
+    return self->plan.split >= JUML_SPLIT_GROUPED;
 }
 
 static juml_status key_of(const dealing *self, const juml_tile *keys, int64_t row, int64_t first_row,
@@ -41,7 +42,7 @@ static juml_status key_of(const dealing *self, const juml_tile *keys, int64_t ro
     const juml_schema *grid = &self->rows->source->schema;
     double place[2] = {0};
     key[0] = key[1] = 0;
-    if (self->plan->split != JUML_SPLIT_BLOCKS)
+    if (self->plan.split != JUML_SPLIT_BLOCKS)
         return self->keys ? juml_key_of_row(self->keys, keys, row, key) : JUML_OK;
     if (self->keys) {
         juml_tile_read(keys, row, 1, place);
@@ -52,7 +53,7 @@ static juml_status key_of(const dealing *self, const juml_tile *keys, int64_t ro
         place[1] = (double)(cell % width);
     }
     for (int i = 0; i < 2; i++)
-        key[i] = bits_of_double(floor(place[i] / self->plan->block_size) + 0.0);
+        key[i] = bits_of_double(floor(place[i] / self->plan.block_size) + 0.0);
     return JUML_OK;
 }
 
@@ -101,7 +102,7 @@ static juml_status spread_row(dealing *self, const uint64_t key[2], int32_t *fol
 {
     bundle *mine = bundle_of(self, key);
     const juml_shuffle order = juml_shuffle_of(mine->luck, mine->rows);
-    *fold = (int32_t)((mine->first + juml_shuffled(&order, mine->next++)) % self->plan->folds);
+    *fold = (int32_t)((mine->first + juml_shuffled(&order, mine->next++)) % self->plan.folds);
     return JUML_OK;
 }
 
@@ -120,10 +121,10 @@ static juml_status spread(dealing *self)
         for (int rank = 0; rank < comm->rank; rank++)
             self->bundles[i].next += self->counts[(1 + rank) * count + i];
     }
-    if (rarest < self->plan->folds)
+    if (rarest < self->plan.folds)
         juml_warn(self->context,
                   "the rarest class has %" PRId64 " row%s, so some of the %" PRId64 " folds lack it", rarest,
-                  rarest == 1 ? "" : "s", self->plan->folds);
+                  rarest == 1 ? "" : "s", self->plan.folds);
     return for_each_row(self, spread_row);
 }
 
@@ -150,13 +151,13 @@ static juml_status follow_bundle(dealing *self, const uint64_t key[2], int32_t *
 
 static juml_status keep_together(dealing *self)
 {
-    const int64_t count = self->tally.count, folds = self->plan->folds;
+    const int64_t count = self->tally.count, folds = self->plan.folds;
     if (count < folds)
         return juml_fail(JUML_ERROR_DATA,
                          "the rows in use lie in %" PRId64 " %s, too few for %" PRId64
                          " folds; use fewer folds%s",
-                         count, self->plan->split == JUML_SPLIT_BLOCKS ? "blocks" : "groups", folds,
-                         self->plan->split == JUML_SPLIT_BLOCKS ? " or smaller blocks" : "");
+                         count, self->plan.split == JUML_SPLIT_BLOCKS ? "blocks" : "groups", folds,
+                         self->plan.split == JUML_SPLIT_BLOCKS ? " or smaller blocks" : "");
     JUML_TRY(JUML_NEW(self->counts, folds));
     for (int64_t i = 0; i < count; i++)
         self->bundles[i].next = i;
@@ -175,8 +176,7 @@ static juml_status keep_together(dealing *self)
 static juml_status check_plan(const juml_fold_plan *plan, const juml_dataset *samples,
                               const juml_dataset *labels)
 {
-    if (plan->size < sizeof *plan || (unsigned)plan->split > JUML_SPLIT_BLOCKS ||
-        (plan->split == JUML_SPLIT_STRATIFIED && !labels) ||
+    if ((unsigned)plan->split > JUML_SPLIT_BLOCKS || (plan->split == JUML_SPLIT_STRATIFIED && !labels) ||
         (plan->split == JUML_SPLIT_GROUPED && !plan->groups))
         return juml_fail(JUML_ERROR_ARGUMENT, "the split is unknown, or lacks its labels or groups");
     if (plan->folds < 2 || plan->folds > MOST_FOLDS)
@@ -203,8 +203,8 @@ static juml_status find_keys(dealing *self, juml_dataset *samples, juml_dataset 
 {
     JUML_TRY(labels ? juml_dataset_pair(samples, labels, &self->labelled, &self->labels)
                     : juml_dataset_screen(samples, &self->labelled));
-    juml_dataset *keys = keeps_together(self) ? self->plan->groups : NULL;
-    if (self->plan->split == JUML_SPLIT_STRATIFIED) {
+    juml_dataset *keys = keeps_together(self) ? self->plan.groups : NULL;
+    if (self->plan.split == JUML_SPLIT_STRATIFIED) {
         JUML_TRY(juml_classes_find(self->labels, &self->classes));
         JUML_TRY(juml_classes_encode(self->classes, self->labels, &self->numbers));
         keys = self->numbers;
@@ -215,25 +215,26 @@ static juml_status find_keys(dealing *self, juml_dataset *samples, juml_dataset 
     if (self->rows->used_rows < self->labelled->used_rows)
         juml_warn(self->context, "%" PRId64 " rows are missing in %s, and so are in no fold",
                   self->labelled->used_rows - self->rows->used_rows, juml_dataset_name(keys));
-    return self->plan->split == JUML_SPLIT_BLOCKS ? juml_dataset_ready(self->keys, &self->numbers) : JUML_OK;
+    return self->plan.split == JUML_SPLIT_BLOCKS ? juml_dataset_ready(self->keys, &self->numbers) : JUML_OK;
 }
 
-static juml_status deal(dealing *self, juml_dataset *samples, juml_dataset *labels)
+static juml_status deal(dealing *self, juml_dataset *samples, juml_dataset *labels,
+                        const juml_fold_plan *given)
 {
-    JUML_TRY(check_plan(self->plan, samples, labels));
+    JUML_TRY(JUML_TAKE_SIZED(juml_fold_plan, given, &self->plan));
+    JUML_TRY(check_plan(&self->plan, samples, labels));
     JUML_TRY(find_keys(self, samples, labels));
-    if (self->rows->used_rows < self->plan->folds)
+    if (self->rows->used_rows < self->plan.folds)
         return juml_fail(JUML_ERROR_DATA,
                          "cannot make %" PRId64 " folds of the %" PRId64 " rows in use of %s",
-                         self->plan->folds, self->rows->used_rows, juml_dataset_name(samples));
+                         self->plan.folds, self->rows->used_rows, juml_dataset_name(samples));
     JUML_TRY(juml_results_create(self->rows, "the folds", JUML_INT32, 1, &self->folds));
     JUML_TRY(for_each_row(self, count_row));
     JUML_TRY(juml_tally_allreduce(&self->tally, self->context));
     JUML_TRY(JUML_NEW(self->bundles, self->tally.count));
     for (int64_t i = 0; i < self->tally.count; i++)
-        self->bundles[i] =
-            (bundle){.rows = self->tally.entries[i].count,
-                     .luck = juml_random_bits(self->plan->seed, PURPOSE_OF_FOLDS, (uint64_t)i)};
+        self->bundles[i] = (bundle){.rows = self->tally.entries[i].count,
+                                    .luck = juml_random_bits(self->plan.seed, PURPOSE_OF_FOLDS, (uint64_t)i)};
     JUML_TRY(keeps_together(self) ? keep_together(self) : spread(self));
     return juml_results_fill(self->rows, self->folds);
 }
@@ -241,8 +242,9 @@ static juml_status deal(dealing *self, juml_dataset *samples, juml_dataset *labe
 juml_status juml_make_folds(juml_dataset *samples, juml_dataset *labels, const juml_fold_plan *plan,
                             juml_dataset **folds)
 {
-    dealing self = {.plan = plan, .context = juml_dataset_context(samples)};
-    const juml_status status = samples && plan ? deal(&self, samples, labels) : juml_null_argument(__func__);
+    dealing self = {.context = juml_dataset_context(samples)};
+    const juml_status status =
+        samples && plan ? deal(&self, samples, labels, plan) : juml_null_argument(__func__);
     juml_dataset *const views[] = {self.labelled, self.labels, self.numbers, self.rows, self.keys};
     for (int i = 0; i < JUML_LENGTH(views); i++)
         juml_dataset_destroy(views[i]);

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/shuffle.h"
+#include "base/sized.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -191,20 +192,21 @@ static const char *draw_value(const juml_grid_axis *axis, double share, juml_spe
 
 juml_status juml_random_optimiser(juml_search *search, void *user)
 {
-    const juml_trials *trials = user;
-    if (!trials || trials->count < 1 || trials->count > JUML_MOST_CANDIDATES)
+    juml_trials trials = {0};
+    JUML_TRY(user ? JUML_TAKE_SIZED(juml_trials, user, &trials) : JUML_OK);
+    if (trials.count < 1 || trials.count > JUML_MOST_CANDIDATES)
         return juml_fail(JUML_ERROR_ARGUMENT, "a random search draws 1 to 2^20 candidates");
     const double points = count_points(search);
     const bool is_countable = points < 0x1p53;
-    const juml_shuffle order = juml_shuffle_of(juml_random_bits(trials->seed, PURPOSE_OF_TRIALS, 0),
+    const juml_shuffle order = juml_shuffle_of(juml_random_bits(trials.seed, PURPOSE_OF_TRIALS, 0),
                                                is_countable ? (int64_t)points : 1);
-    for (int64_t trial = search->count; trial < (int64_t)fmin((double)trials->count, points); trial++) {
+    for (int64_t trial = search->count; trial < (int64_t)fmin((double)trials.count, points); trial++) {
         const char *values[JUML_MOST_AXES];
         juml_spelling room[JUML_MOST_AXES];
         for (int i = 0; i < search->axis_count; i++)
             values[i] = draw_value(
                 &search->axes[i],
-                juml_random_real(trials->seed, PURPOSE_OF_TRIALS + 1 + (uint64_t)i, (uint64_t)trial),
+                juml_random_real(trials.seed, PURPOSE_OF_TRIALS + 1 + (uint64_t)i, (uint64_t)trial),
                 &room[i]);
         JUML_TRY(is_countable ? propose_point(search, juml_shuffled(&order, trial))
                               : juml_search_propose(search, values));

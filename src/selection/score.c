@@ -65,7 +65,7 @@ static double mean_over_classes(const juml_confusion *confusion, bool of_recall)
 {
     double sum = 0, count = 0;
     for (int64_t i = 0; i < juml_confusion_classes(confusion); i++) {
-        const juml_class_scores scores = juml_confusion_class(confusion, i);
+        const juml_class_scores scores = *juml_confusion_class(confusion, i);
         sum += of_recall ? scores.recall : scores.f1;
         count += !of_recall || scores.support > 0;
     }

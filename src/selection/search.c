@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/sized.h"
 #include "data/fingerprint.h"
 #include "estimator/steps.h"
 #include "selection/tasks.h"
@@ -111,8 +112,11 @@ static juml_status identify(const juml_search *self, juml_optimiser *optimiser, 
 {
     const juml_settings *settings = &self->estimator->settings;
     *hash = juml_settings_hash(juml_hash_text(self->hash, settings->algorithm->name), settings);
-    if (optimiser == juml_random_optimiser && user)
-        *hash = juml_hash_words(*hash, user, 2);
+    if (optimiser == juml_random_optimiser && user) {
+        juml_trials trials = {0};
+        JUML_TRY(JUML_TAKE_SIZED(juml_trials, user, &trials));
+        *hash = juml_hash_integer(juml_hash_integer(*hash, (uint64_t)trials.count), trials.seed);
+    }
     juml_dataset *const others[] = {self->data.labels, self->data.folds};
     for (int i = 0; i < JUML_LENGTH(others); i++) {
         uint64_t each = 0;

@@ -113,7 +113,8 @@ JUML_TEST_ALL_F(scope, weighted_moments_match_plain_arithmetic)
 JUML_TEST_ALL_F(scope, a_missing_value_does_not_hide_its_row_from_other_columns)
 {
     juml_column_statistics columns[3];
-    juml_assert_ok(juml_describe_columns(MATRIX(3, 1, NAN, NAN, 2, 10, INFINITY, 6, 30, NAN), columns));
+    juml_assert_ok(
+        juml_describe_columns(MATRIX(3, 1, NAN, NAN, 2, 10, INFINITY, 6, 30, NAN), columns, sizeof *columns));
     assert_all(LIST(columns[0].minimum, columns[0].maximum, columns[0].mean, (double)columns[0].missing), 1,
                6, 3, 0);
     assert_all(LIST(columns[1].mean, columns[1].deviation, (double)columns[1].missing), 20, 10, 1);
@@ -130,4 +131,14 @@ JUML_TEST_ALL_F(scope, the_density_is_the_normal_one)
     juml_assert_fails(juml_gaussian_evaluate(samples, 1, NULL, LIST(1, 0), LIST(2, -1),
                                              JUML_GAUSSIAN_POSTERIOR, place(self)),
                       JUML_ERROR_ARGUMENT, "negative");
+}
+
+JUML_TEST_F(scope, statistics_fit_the_structure_of_an_earlier_release)
+{
+    double bounds[2][2];
+    juml_dataset *x = MATRIX(2, 1, 30, 2, 10);
+    juml_assert_ok(juml_describe_columns(x, (void *)bounds, sizeof *bounds));
+    assert_all(LIST(bounds[0][0], bounds[0][1], bounds[1][0], bounds[1][1]), 1, 2, 10, 30);
+    juml_column_statistics later[4];
+    juml_assert_fails(juml_describe_columns(x, later, 2 * sizeof *later), JUML_ERROR_ARGUMENT, "its size");
 }

@@ -76,7 +76,7 @@ static uint64_t hash_of_all_jobs(scope *self, int64_t memory)
     assert_int_equal(plain->source->is_resident, memory != TIGHT);
 
     juml_column_statistics columns[COLUMNS];
-    juml_assert_ok(juml_describe_columns(samples, columns));
+    juml_assert_ok(juml_describe_columns(samples, columns, sizeof *columns));
     uint64_t hash = mix_saved(self, mix(0, columns, sizeof columns), chosen);
     hash = mix_fit(self, hash, ESTIMATOR("kmeans", "n_clusters", "3", "max_iter", "3", "scale", "standard"),
                    samples, NULL);

@@ -38,7 +38,7 @@ def test_the_declarations_match_the_headers():
                 assert found is ctypes.c_char_p, name
             elif "*" in text:
                 assert found is ctypes.c_void_p or hasattr(found, "contents"), name
-            elif text != "juml_class_scores":
+            else:
                 assert found is scalars.get(text.split()[0], ctypes.c_int), name
 
 

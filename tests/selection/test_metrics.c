@@ -14,6 +14,9 @@ JUML_TEST_F(scope, a_confusion_matrix_has_the_classes_of_both_sides)
                1, 0, 1);
     assert_all_near(LIST(juml_confusion_accuracy(confusion), juml_confusion_kappa(confusion)), 1e-15, 0.6,
                     7.0 / 17);
+    const juml_class_scores *soil = juml_confusion_class(confusion, 1);
+    assert_all_near(LIST(soil->precision, soil->recall, soil->f1, soil->support), 1e-15, 2.0 / 3, 1, 0.8, 2);
+    assert_null(juml_confusion_class(confusion, 4));
     juml_confusion_destroy(confusion);
     juml_assert_fails(juml_confusion_create(truth, COLUMN(1, 1, 2, 2, 3, 3), &confusion), JUML_ERROR_DATA,
                       "text cannot");

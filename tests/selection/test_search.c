@@ -245,3 +245,16 @@ JUML_TEST_F(scope, a_stop_between_two_draws_loses_no_task_and_does_none_twice)
     juml_assert_ok(search_watched(self, path, &later, &resumed));
     juml_assert_near(resumed, whole, 0);
 }
+
+JUML_TEST_F(scope, a_plan_may_be_of_an_earlier_release_but_not_of_a_later_one)
+{
+    juml_dataset *x = COLUMN(1, 2, 3, 4, 5, 6);
+    juml_fold_plan plans[2] = {{.size = offsetof(juml_fold_plan, seed), .folds = 3, .seed = 99}};
+    const double *expected = values_of(self, folds_of(self, x, NULL, (juml_fold_plan){.folds = 3}));
+    juml_assert_ok(juml_make_folds(x, NULL, plans, place(self)));
+    assert_memory_equal(values_of(self, latest(self)), expected, 6 * sizeof *expected);
+    plans->size = sizeof plans;
+    juml_assert_fails(juml_make_folds(x, NULL, plans, place(self)), JUML_ERROR_ARGUMENT, "its size");
+    plans->size = 0;
+    juml_assert_fails(juml_make_folds(x, NULL, plans, place(self)), JUML_ERROR_ARGUMENT, "its size");
+}

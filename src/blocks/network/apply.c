@@ -102,17 +102,16 @@ static juml_status apply_to_share(application *self)
     return JUML_OK;
 }
 
-static juml_status apply(application *self, juml_dataset *samples, const juml_network *network)
+static juml_status apply(application *self, juml_dataset *samples, const juml_network *given)
 {
-    JUML_TRY(juml_network_check(network, samples));
+    self->machine = (juml_machine){.context = samples->context, .replicas = 1};
+    const juml_network *network = &self->machine.network;
+    JUML_TRY(juml_network_take(given, samples, &self->machine.network));
     JUML_TRY(juml_dataset_ready(samples, &self->ready));
     const bool is_number = self->wanted == JUML_OUTCOME_GREATEST;
     JUML_TRY(juml_results_create(self->ready, "the predictions", is_number ? JUML_INT32 : JUML_FLOAT64,
                                  is_number ? 1 : network->widths[network->layers], &self->results));
-    self->machine = (juml_machine){.context = samples->context,
-                                   .network = *network,
-                                   .replicas = 1,
-                                   .most_rows = juml_source_held(self->ready->source)};
+    self->machine.most_rows = juml_source_held(self->ready->source);
     JUML_TRY(juml_machine_build(&self->machine));
     JUML_TRY(JUML_NEW(self->rows, samples->context->threads * juml_round_up(network->widths[0] + 8, 8)));
     JUML_TRY(apply_to_share(self));

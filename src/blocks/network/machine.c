@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/sized.h"
 #include "data/dataset.h"
 
 #include <inttypes.h>
@@ -17,12 +18,13 @@ _Static_assert((int)JUML_RELU == JUML_UNIT_RELU && (int)JUML_SIGMOID == JUML_UNI
  */
 enum { BYTES_PER_THREAD = 768 << 10, DEVICE_BYTES = 64 << 20, LEAST_CHUNK = 96 };
 
-juml_status juml_network_check(const juml_network *network, const juml_dataset *samples)
+juml_status juml_network_take(const juml_network *given, const juml_dataset *samples, juml_network *network)
 {
-    if (network->size < sizeof *network || network->layers < 1 || network->layers > JUML_MAX_LAYERS ||
-        !network->widths || !network->coefs || !network->intercepts ||
-        (unsigned)network->activation > JUML_LINEAR || (unsigned)network->loss > JUML_LINEAR_SQUARES ||
-        !juml_type_is_float(network->precision) ||
+    *network = (juml_network){0};
+    JUML_TRY(JUML_TAKE_SIZED(juml_network, given, network));
+    if (network->layers < 1 || network->layers > JUML_MAX_LAYERS || !network->widths || !network->coefs ||
+        !network->intercepts || (unsigned)network->activation > JUML_LINEAR ||
+        (unsigned)network->loss > JUML_LINEAR_SQUARES || !juml_type_is_float(network->precision) ||
         (network->loss == JUML_LINEAR_SQUARES && !(network->means && network->deviations)))
         return juml_fail(JUML_ERROR_ARGUMENT, "a field of the network is missing or out of range");
     double weights = 0;

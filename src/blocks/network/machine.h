@@ -32,8 +32,7 @@ typedef struct juml_machine {
     bool wide;
     int64_t size; /* of a number */
     juml_level levels[JUML_MAX_LAYERS + 1];
-    int64_t
-        starts[JUML_MAX_LAYERS + 1]; /* of each layer in a vector of all weights, and that vector's length */
+    int64_t starts[JUML_MAX_LAYERS + 1]; /* of each layer in a vector of all weights, and then its end */
     int64_t length;
     int64_t truths, tallies; /* in doubles */
     juml_array arena;
@@ -41,7 +40,8 @@ typedef struct juml_machine {
 } juml_machine;
 
 /* Refuses a network that cannot take these samples. */
-juml_status juml_network_check(const juml_network *network, const juml_dataset *samples);
+/* Copies a caller's network, and refuses one that does not suit the samples. */
+juml_status juml_network_take(const juml_network *given, const juml_dataset *samples, juml_network *network);
 
 /* Lays it out, with the network's weights in the first replica. The caller frees it, also after a failure. */
 juml_status juml_machine_build(juml_machine *self);

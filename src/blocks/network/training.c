@@ -2,6 +2,7 @@
 #include "blocks/network/training.h"
 
 #include "base/memory.h"
+#include "base/sized.h"
 
 enum { AHEAD = 16, PURPOSE_OF_EPOCH = 0x65706f63 };
 
@@ -40,26 +41,28 @@ static juml_status build(juml_training *self, juml_context *context, const juml_
     return juml_sums_create(context, 2, &self->totals);
 }
 
-static juml_status create(juml_dataset *samples, juml_dataset *truths, const juml_network *network,
-                          const juml_training_plan *plan, juml_examples *examples, juml_training **made)
+static juml_status create(juml_dataset *samples, juml_dataset *truths, const juml_network *given_network,
+                          const juml_training_plan *given_plan, juml_examples *examples, juml_training **made)
 {
-    JUML_TRY(juml_network_check(network, samples));
-    const int64_t outputs = network->widths[network->layers];
-    const bool regresses = network->loss == JUML_LINEAR_SQUARES;
+    juml_network network;
+    juml_training_plan plan = {0};
+    JUML_TRY(juml_network_take(given_network, samples, &network));
+    JUML_TRY(JUML_TAKE_SIZED(juml_training_plan, given_plan, &plan));
+    const int64_t outputs = network.widths[network.layers];
+    const bool regresses = network.loss == JUML_LINEAR_SQUARES;
     JUML_TRY(juml_examples_open(samples, truths, regresses ? 0 : outputs, examples));
-    if (plan->size < sizeof *plan || plan->batch_size < 1 || plan->sync_every < 0 || plan->held_out < 0 ||
-        plan->held_out >= examples->count || !plan->moments ||
-        (regresses && juml_dataset_columns(truths) != outputs))
+    if (plan.batch_size < 1 || plan.sync_every < 0 || plan.held_out < 0 || plan.held_out >= examples->count ||
+        !plan.moments || (regresses && juml_dataset_columns(truths) != outputs))
         return juml_fail(JUML_ERROR_ARGUMENT, "the training's plan does not suit the network and the data");
     JUML_TRY(JUML_NEW(*made, 1));
     juml_training *self = *made;
-    self->plan = *plan;
+    self->plan = plan;
     self->examples = examples->count;
-    self->places = examples->count - plan->held_out;
-    self->plan.batch_size = juml_min(plan->batch_size, self->places);
+    self->places = examples->count - plan.held_out;
+    self->plan.batch_size = juml_min(plan.batch_size, self->places);
     JUML_TRY(JUML_AS_PART(samples->context, JUML_PART_DEALING,
-                          juml_shards_deal(examples, network, plan, &self->shards)));
-    return build(self, samples->context, network);
+                          juml_shards_deal(examples, &network, &plan, &self->shards)));
+    return build(self, samples->context, &network);
 }
 
 juml_status juml_training_create(juml_dataset *samples, juml_dataset *truths, const juml_network *network,

@@ -1,8 +1,8 @@
-/* Takes a dataset down some trees. */
-#include <juml/trees.h>
+#include "blocks/trees/apply.h"
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/sized.h"
 #include "context/threads.h"
 #include "data/scan.h"
 
@@ -21,11 +21,12 @@ static bool is_sound_tree(const juml_trees *trees, int64_t first, int64_t end, i
     return is_sound;
 }
 
-juml_status juml_trees_check(const juml_trees *trees, int64_t features)
+juml_status juml_trees_take(const juml_trees *given, int64_t features, juml_trees *trees)
 {
-    if (!trees || trees->size < sizeof *trees || !trees->roots || !trees->feature || !trees->right ||
-        !trees->threshold || !trees->values)
-        return juml_null_argument(__func__);
+    *trees = (juml_trees){0};
+    JUML_TRY(given ? JUML_TAKE_SIZED(juml_trees, given, trees) : JUML_OK);
+    if (!trees->roots || !trees->feature || !trees->right || !trees->threshold || !trees->values)
+        return juml_fail(JUML_ERROR_ARGUMENT, "the trees, or one of their arrays, are NULL");
     bool is_sound = trees->count > 0 && trees->count <= INT32_MAX && trees->roots[0] == 0 &&
                     trees->outputs > 0 && trees->outputs <= JUML_MAX_COLUMNS;
     for (int64_t tree = 0; tree < trees->count && is_sound; tree++)
@@ -35,6 +36,11 @@ juml_status juml_trees_check(const juml_trees *trees, int64_t features)
         is_sound = isfinite(trees->values[i]);
     return is_sound ? JUML_OK
                     : juml_fail(JUML_ERROR_DATA, "a tree's node, threshold or value is out of range");
+}
+
+juml_status juml_trees_check(const juml_trees *trees, int64_t features)
+{
+    return juml_trees_take(trees, features, &(juml_trees){0});
 }
 
 typedef struct application {
@@ -86,27 +92,28 @@ static juml_status apply_to_share(application *self)
     return JUML_OK;
 }
 
-static juml_status apply(application *self, juml_dataset *samples, const juml_trees *trees)
+static juml_status apply(application *self, juml_dataset *samples, const juml_trees *given)
 {
-    JUML_TRY(juml_trees_check(trees, juml_dataset_columns(samples)));
+    juml_trees trees;
+    JUML_TRY(juml_trees_take(given, juml_dataset_columns(samples), &trees));
     JUML_TRY(juml_dataset_ready(samples, &self->ready));
-    JUML_TRY(JUML_NEW(self->forks, trees->nodes));
-    for (int64_t node = 0; node < trees->nodes; node++)
-        self->forks[node] = trees->feature[node] == JUML_LEAF
+    JUML_TRY(JUML_NEW(self->forks, trees.nodes));
+    for (int64_t node = 0; node < trees.nodes; node++)
+        self->forks[node] = trees.feature[node] == JUML_LEAF
                                 ? (juml_fork){-INFINITY, 0, 0}
-                                : (juml_fork){trees->threshold[node], (int32_t)trees->feature[node],
-                                              (int32_t)(trees->right[node] - node)};
-    self->job = (juml_voting){.trees = trees->count,
-                              .fork_count = trees->nodes,
-                              .leaf_count = trees->leaves,
-                              .outputs = trees->outputs,
-                              .roots = trees->roots,
+                                : (juml_fork){trees.threshold[node], (int32_t)trees.feature[node],
+                                              (int32_t)(trees.right[node] - node)};
+    self->job = (juml_voting){.trees = trees.count,
+                              .fork_count = trees.nodes,
+                              .leaf_count = trees.leaves,
+                              .outputs = trees.outputs,
+                              .roots = trees.roots,
                               .forks = self->forks,
-                              .leaves = trees->right,
-                              .values = trees->values};
+                              .leaves = trees.right,
+                              .values = trees.values};
     const bool is_number = self->wanted == JUML_OUTCOME_GREATEST;
     JUML_TRY(juml_results_create(self->ready, "the predictions", is_number ? JUML_INT32 : JUML_FLOAT64,
-                                 is_number ? 1 : trees->outputs, &self->results));
+                                 is_number ? 1 : trees.outputs, &self->results));
     JUML_TRY(apply_to_share(self));
     return juml_results_fill(self->ready, self->results);
 }

@@ -2,6 +2,7 @@
 #include "blocks/trees/grove.h"
 
 #include "base/memory.h"
+#include "base/sized.h"
 
 #include <inttypes.h>
 
@@ -10,15 +11,15 @@ enum { MOST_BINS = 1 << 16, TREES_PER_THREAD = 4, SMALLEST_FEW = 1 << 15, TWIG_B
 static juml_status take_plan(juml_grove *self, const juml_grove_plan *given, const juml_dataset *truths)
 {
     juml_grove_plan *plan = &self->plan;
-    if (given->size < sizeof *given || (unsigned)given->criterion > JUML_SQUARED_ERROR ||
-        (given->criterion == JUML_SQUARED_ERROR) != (given->classes == 0) || given->classes < 0 ||
-        given->classes > UINT16_MAX + 1 || (given->class_weights && !given->classes) || given->max_bins < 0 ||
-        given->max_bins > MOST_BINS)
+    JUML_TRY(JUML_TAKE_SIZED(juml_grove_plan, given, plan));
+    if ((unsigned)plan->criterion > JUML_SQUARED_ERROR ||
+        (plan->criterion == JUML_SQUARED_ERROR) != (plan->classes == 0) || plan->classes < 0 ||
+        plan->classes > UINT16_MAX + 1 || (plan->class_weights && !plan->classes) || plan->max_bins < 0 ||
+        plan->max_bins > MOST_BINS)
         return juml_fail(JUML_ERROR_ARGUMENT, "a field of the grove's plan is out of range");
     if (juml_dataset_columns(truths) != 1)
         return juml_fail(JUML_ERROR_DATA, "a tree predicts one number, but %s has %" PRId64 " columns",
                          juml_dataset_name(truths), juml_dataset_columns(truths));
-    *plan = *given;
     plan->max_leaf_nodes = plan->max_leaf_nodes > 0 ? plan->max_leaf_nodes : INT64_MAX;
     plan->max_depth = juml_min(plan->max_depth > 0 ? plan->max_depth : INT64_MAX, plan->max_leaf_nodes - 1);
     plan->min_samples_leaf = juml_max(plan->min_samples_leaf, 1);
@@ -67,7 +68,7 @@ static juml_status create(juml_dataset *samples, juml_dataset *truths, const jum
     self->context = samples->context;
     self->features = juml_dataset_columns(samples);
     JUML_TRY(take_plan(self, plan, truths));
-    JUML_TRY(juml_examples_open(samples, truths, plan->classes, examples));
+    JUML_TRY(juml_examples_open(samples, truths, self->plan.classes, examples));
     if (examples->own > UINT32_MAX)
         return juml_fail(JUML_ERROR_DATA, "trees take at most 2^32 rows on a rank; use more ranks");
     self->count = examples->count;

@@ -70,7 +70,7 @@ static juml_status choose_type(writer *self)
     juml_dataset *labels = NULL;
     juml_status status = schema->is_text ? JUML_OK : juml_dataset_from_source(self->source, &labels);
     if (labels)
-        status = juml_describe_columns(labels, &range);
+        status = juml_describe_columns(labels, &range, sizeof range);
     juml_dataset_destroy(labels);
     if (status == JUML_OK && range.minimum >= 0 && range.maximum < UINT16_MAX) {
         self->colours = (int64_t)range.maximum + 1;
