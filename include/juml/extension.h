@@ -21,6 +21,8 @@
 /* Says how the descriptor and its tables are laid out. Later libraries read earlier layouts. */
 #define JUML_EXTENSION_VERSION 1
 
+/* --- Tables --- */
+
 /* A parameter's value, within the bounds of its table entry. The library owns it, and may add fields at the
  * end. */
 typedef struct juml_value {
@@ -52,6 +54,8 @@ typedef struct juml_dataset_entry {
     bool is_saved;
 } juml_dataset_entry;
 
+/* --- The model --- */
+
 typedef struct juml_model juml_model;
 
 /* The columns that the algorithm sees, which the parameter `pca` makes fewer than the user's. */
@@ -80,24 +84,30 @@ JUML_API void juml_model_keep(juml_model *model, int index, juml_dataset *datase
 /* It stays the model's. NULL if the model lacks it. */
 JUML_API juml_dataset *juml_model_dataset(const juml_model *model, int index);
 
+/* --- The fit --- */
+
 /* A fit in progress. The library owns it, and may add fields at the end. */
 typedef struct juml_fitting {
     juml_context *context;
     juml_model *model;
+    const juml_model *previous; /* for a warm start, of the same features and classes; else NULL */
+    void *self;                 /* self_size zeroed bytes for the algorithm */
+
     juml_dataset *samples; /* checked, and scaled and projected if the user asked */
     juml_dataset *classes; /* a classifier's class number for each row */
-    int64_t rows;          /* those not left out; at least 1 */
-    void *self;            /* self_size zeroed bytes for the algorithm */
-    int64_t step;          /* the steps taken */
-    int64_t max_steps;     /* begin() may set it, for the progress handler */
-    bool is_resumed;       /* a checkpoint will follow begin(), which may therefore skip a costly start */
     juml_dataset *targets; /* a regressor's values for each row; checked */
-    const juml_model *previous; /* for a warm start, of the same features and classes; else NULL */
+    int64_t rows;          /* those not left out; at least 1 */
+
+    int64_t step;      /* the steps taken */
+    int64_t max_steps; /* begin() may set it, for the progress handler */
+    bool is_resumed;   /* a checkpoint will follow begin(), which may therefore skip a costly start */
 } juml_fitting;
 
 /* For begin(). Makes some bytes part of every checkpoint, beside the model's states. They must be the same on
  * all ranks and hold no pointer. They and the name must last until release(). */
 JUML_API juml_status juml_fit_keep(juml_fitting *fit, const char *name, void *bytes, size_t size);
+
+/* --- The descriptor --- */
 
 /* Any function but begin() may be NULL. */
 struct juml_algorithm {
@@ -110,6 +120,12 @@ struct juml_algorithm {
     const juml_state_entry *states;
     const juml_dataset_entry *datasets;
     size_t self_size;
+    int64_t max_features; /* wider samples are refused before they are read; 0 for no limit */
+    bool warm_starts;     /* begin() heeds juml_fitting.previous */
+
+    /* Only for an algorithm that cannot stream: the memory that it needs for each row, beside the row itself.
+     * Samples that do not fit are then refused before they are read. */
+    int64_t (*bytes_per_row)(int64_t features);
 
     /* A fit is begin(), step() until it is done on all ranks, and finish(); then release(), even after a
      * failure. */
@@ -117,6 +133,11 @@ struct juml_algorithm {
     juml_status (*step)(juml_fitting *fit, bool *done);
     juml_status (*finish)(juml_fitting *fit);
     void (*release)(void *self);
+
+    /* A fit that goes on from a checkpoint is begin(), which names what to keep; the return of those bytes;
+     * resume(), which rebuilds the rest; and the remaining steps. Datasets are not kept, so finish() makes
+     * them. An algorithm with steps and a `self` has checkpoints only if it has this function. */
+    juml_status (*resume)(juml_fitting *fit);
 
     /* Refuses a loaded model that no fit could have made. The states' shapes and types are right already, but
      * a dataset may have any. It may make collective calls. */
@@ -129,19 +150,6 @@ struct juml_algorithm {
                                  juml_dataset **probabilities);
     juml_status (*transform)(const juml_model *model, juml_dataset *samples, juml_dataset **transformed);
     juml_status (*score)(const juml_model *model, juml_dataset *samples, double *score);
-
-    /* A fit that goes on from a checkpoint is begin(), which names what to keep; the return of those bytes;
-     * resume(), which rebuilds the rest; and the remaining steps. Datasets are not kept, so finish() makes
-     * them. An algorithm with steps and a `self` has checkpoints only if it has this function. */
-    juml_status (*resume)(juml_fitting *fit);
-
-    /* Only for an algorithm that cannot stream: the memory that it needs for each row, beside the row itself.
-     * Samples that do not fit are then refused before they are read. */
-    int64_t (*bytes_per_row)(int64_t features);
-
-    bool warm_starts; /* begin() heeds juml_fitting.previous */
-
-    int64_t max_features; /* wider samples are refused before they are read; 0 for no limit */
 
     /* Undoes transform(), as far as that can be done. It must check the number of columns itself. */
     juml_status (*inverse_transform)(const juml_model *model, juml_dataset *transformed,

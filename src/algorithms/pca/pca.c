@@ -319,10 +319,10 @@ const juml_algorithm juml_pca = {
     .parameters = parameters,
     .states = states,
     .self_size = sizeof(pca),
+    .max_features = JUML_MAX_COVARIANCE_COLUMNS,
     .begin = fit_pca,
     .release = release,
     .check = check,
     .transform = transform,
-    .max_features = JUML_MAX_COVARIANCE_COLUMNS,
     .inverse_transform = inverse_transform,
 };
