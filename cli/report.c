@@ -123,8 +123,8 @@ static void report_loss(void *user, const char *name, int64_t rows, int64_t lost
 
 juml_status report_losses(job *self)
 {
-    return juml_describe_losses(inputs_dataset(self, ROLE_SAMPLES), inputs_dataset(self, ROLE_LABELS),
-                                report_loss, self);
+    return juml_describe_lost_rows(inputs_dataset(self, ROLE_SAMPLES), inputs_dataset(self, ROLE_LABELS),
+                                   report_loss, self);
 }
 
 void report_model(job *self)

@@ -200,8 +200,8 @@ JUML_API juml_status juml_classes_decode(const juml_classes *classes, juml_datas
 /* COLLECTIVE, O(n). If `samples` leaves out rows that have a label, tells `handler` of each class in turn:
  * how many rows it has, and how many of them are lost. It says nothing if some of those labels could not be
  * classes. */
-typedef void juml_loss_handler(void *user, const char *name, int64_t rows, int64_t lost);
-JUML_API juml_status juml_describe_losses(juml_dataset *samples, juml_dataset *labels,
-                                          juml_loss_handler *handler, void *user);
+typedef void juml_lost_rows_handler(void *user, const char *name, int64_t rows, int64_t lost);
+JUML_API juml_status juml_describe_lost_rows(juml_dataset *samples, juml_dataset *labels,
+                                             juml_lost_rows_handler *handler, void *user);
 
 #endif

@@ -75,7 +75,7 @@ JUML_API int64_t juml_model_length(const juml_model *model, int index);
 JUML_API juml_status juml_model_resize(juml_model *model, int index, int64_t length);
 
 /* For finish(). Replaces a word such as "auto" with the whole number that the fit took it for. */
-JUML_API juml_status juml_model_settle(juml_model *model, int parameter, int64_t value);
+JUML_API juml_status juml_model_set_int(juml_model *model, int parameter, int64_t value);
 
 /* A fit must give the model each dataset of its table, in any shares. The model takes it over, and destroys
  * any that it replaces. A wrapped buffer is copied after finish(), and must last until release(). */

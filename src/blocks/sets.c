@@ -8,10 +8,10 @@
  * ranks, those are a new pair. So pairs only move down the ranks, and their number never grows. */
 #include <juml/sets.h>
 
-#include "base/forest.h"
 #include "base/hash.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "base/union_find.h"
 #include "blocks/sort/keyed.h"
 #include "comm/route.h"
 #include "context/context.h"

@@ -15,13 +15,13 @@ typedef struct inputs {
     juml_dataset *ready;
 } inputs;
 
-typedef struct losses {
+typedef struct lost_classes {
     char gone[200], counts[600]; /* each a list that starts with a comma */
-} losses;
+} lost_classes;
 
-static void note_loss(void *user, const char *name, int64_t rows, int64_t lost)
+static void note_lost_rows(void *user, const char *name, int64_t rows, int64_t lost)
 {
-    losses *self = user;
+    lost_classes *self = user;
     const size_t gone = strlen(self->gone), counted = strlen(self->counts);
     if (lost == rows && rows > 0)
         (void)snprintf(self->gone + gone, sizeof self->gone - gone, ", %s", name);
@@ -32,9 +32,9 @@ static void note_loss(void *user, const char *name, int64_t rows, int64_t lost)
 
 static juml_status warn_of_lost_classes(juml_dataset *paired, juml_dataset *labels)
 {
-    losses found = {"", ""};
+    lost_classes found = {"", ""};
     if (paired->used_rows < juml_dataset_rows(paired))
-        JUML_TRY(juml_describe_losses(paired, labels, note_loss, &found));
+        JUML_TRY(juml_describe_lost_rows(paired, labels, note_lost_rows, &found));
     if (*found.gone)
         juml_warn(paired->context,
                   "every row of class %s is masked or left out, so the model cannot predict it; rows lost by "

@@ -187,7 +187,7 @@ juml_status juml_model_resize(juml_model *model, int index, int64_t length)
     return JUML_OK;
 }
 
-juml_status juml_model_settle(juml_model *model, int parameter, int64_t value)
+juml_status juml_model_set_int(juml_model *model, int parameter, int64_t value)
 {
     if (parameter < 0 || parameter >= model->settings.count)
         return juml_fail(JUML_ERROR_ARGUMENT, "%s has no parameter %d", model->algorithm->name, parameter);

@@ -2,7 +2,7 @@
 #ifndef JUML_ESTIMATOR_MODEL_H
 #define JUML_ESTIMATOR_MODEL_H
 
-#include "blocks/classes.h"
+#include "blocks/classes/classes.h"
 #include "estimator/algorithm.h"
 #include "estimator/settings.h"
 #include "estimator/stages.h"

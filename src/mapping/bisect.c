@@ -1,10 +1,10 @@
 /* Recursive bisection, onto just enough hosts around the centre. */
-#include "base/heap.h"
+#include "base/priority.h"
 #include "mapping/halves.h"
 #include "topology/scotch.h"
 
 typedef struct bisector {
-    juml_heap queue;
+    juml_priority_queue queue;
     int *room;                 /* of each host */
     int *hosts, *nodes, count; /* those that were chosen */
 } bisector;
@@ -12,9 +12,9 @@ typedef struct bisector {
 static juml_status choose_hosts(const juml_problem *problem, bisector *self)
 {
     for (int host = 0; host < problem->hosts; host++)
-        JUML_TRY(juml_heap_push(&self->queue, -juml_hops(problem, problem->centre, host), host));
+        JUML_TRY(juml_priority_push(&self->queue, -juml_hops(problem, problem->centre, host), host));
     for (int slots = 0; slots < problem->ranks;) {
-        const int host = juml_heap_pop(&self->queue);
+        const int host = juml_priority_pop(&self->queue);
         slots += self->room[host] = problem->slots[host];
     }
     for (int host = 0; host < problem->hosts; host++)

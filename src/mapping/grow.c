@@ -1,7 +1,7 @@
 /* Greedy growth. The rank that talks most to those that are placed goes next, to the free host where that
  * costs least, among those beside its partners'. */
-#include "base/heap.h"
 #include "base/integers.h"
+#include "base/priority.h"
 #include "mapping/problem.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@ typedef struct grower {
     int *open, open_count; /* the hosts that may have room still */
     int *tried_for;        /* the last rank for which each host was judged */
     double *pull;          /* of each rank: its bytes to those that are placed */
-    juml_heap queue;
+    juml_priority_queue queue;
     int last_host;
 
     /* The rank in hand: the arcs to its heaviest partners that are placed, and its best host so far. */
@@ -101,7 +101,7 @@ static juml_status attract_partners(grower *self, int rank)
     JUML_EACH_ARC (arc, traffic, rank) {
         const int other = traffic->ends[arc];
         if (self->solution[other] < 0)
-            JUML_TRY(juml_heap_push(&self->queue, self->pull[other] += traffic->weights[arc], other));
+            JUML_TRY(juml_priority_push(&self->queue, self->pull[other] += traffic->weights[arc], other));
     }
     return JUML_OK;
 }
@@ -112,7 +112,7 @@ static juml_status enqueue(grower *self, int rank)
     double bytes = 0;
     JUML_EACH_ARC (arc, &self->problem->traffic, rank)
         bytes += self->problem->traffic.weights[arc];
-    return juml_heap_push(&self->queue, bytes > 0 ? -1 / bytes : -INFINITY, rank);
+    return juml_priority_push(&self->queue, bytes > 0 ? -1 / bytes : -INFINITY, rank);
 }
 
 static juml_status grow(grower *self)
@@ -131,7 +131,7 @@ static juml_status grow(grower *self)
         if (self->room[host] > 0)
             self->open[self->open_count++] = host;
     while (self->queue.count > 0) {
-        self->rank = juml_heap_pop(&self->queue);
+        self->rank = juml_priority_pop(&self->queue);
         if (self->solution[self->rank] >= 0)
             continue;
         choose_host(self);

@@ -1,7 +1,7 @@
 /* What a placement puts on the links, and where more cables would help. */
 #include "base/error.h"
-#include "base/heap.h"
 #include "base/integers.h"
+#include "base/priority.h"
 #include "mapping/pattern.h"
 #include "topology/topology.h"
 
@@ -60,12 +60,12 @@ juml_status juml_map_assess(juml_topology *topology, const juml_pattern *pattern
 }
 
 static juml_status enqueue(const juml_topology *topology, const double *loads, const int *added, int64_t link,
-                           juml_heap *queue)
+                           juml_priority_queue *queue)
 {
     const double bytes = fmax(loads[2 * link], loads[2 * link + 1]);
-    return bytes > 0
-               ? juml_heap_push(queue, bytes / (topology->links.items[link].weight + added[link]), (int)link)
-               : JUML_OK;
+    return bytes > 0 ? juml_priority_push(queue, bytes / (topology->links.items[link].weight + added[link]),
+                                          (int)link)
+                     : JUML_OK;
 }
 
 /* Only a cable beside the busiest can lower the greatest load, so greed is best. */
@@ -76,12 +76,12 @@ juml_status juml_map_widen(const juml_topology *topology, const double *loads, i
     if (budget < 0 || budget > MOST_BUDGET)
         return juml_fail(JUML_ERROR_ARGUMENT, "a budget is 0 to %d links, not %d", MOST_BUDGET, budget);
     memset(added, 0, (size_t)topology->links.count * sizeof *added);
-    juml_heap queue = {0};
+    juml_priority_queue queue = {0};
     juml_status status = JUML_OK;
     for (int64_t link = 0; link < topology->links.count && status == JUML_OK; link++)
         status = enqueue(topology, loads, added, link, &queue);
     for (; budget > 0 && queue.count > 0 && status == JUML_OK; budget--) {
-        const int link = juml_heap_pop(&queue);
+        const int link = juml_priority_pop(&queue);
         added[link]++;
         status = enqueue(topology, loads, added, link, &queue);
     }

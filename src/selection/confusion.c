@@ -3,7 +3,7 @@
 
 #include "backend/tile.h"
 #include "base/memory.h"
-#include "blocks/classes.h"
+#include "blocks/classes/classes.h"
 #include "blocks/grouped.h"
 #include "data/scan.h"
 

@@ -214,7 +214,7 @@ static void check_failed_fit(const reference *alone, juml_context *context)
 static void check_answers(juml_context *context, const char *algorithm, const char *const *settings,
                           juml_type type)
 {
-    juml_subject subject = juml_subject_make(algorithm, settings, type, JUML_MANY_ROWS);
+    juml_subject subject = juml_subject_make(algorithm, settings, type, JUML_ROWS_FOR_ANSWERS);
     const reference alone = work_alone(&subject, context);
     check_threads(&alone, context);
     check_partition(&alone, context, growing_shares, "with uneven shares");

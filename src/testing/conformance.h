@@ -6,7 +6,7 @@
 #include <juml/test.h>
 
 /* Enough to be worth several threads, and a prime, so that shares differ. Faults need few. */
-enum { JUML_MANY_ROWS = 14009, JUML_FEW_ROWS = 61 };
+enum { JUML_ROWS_FOR_ANSWERS = 14009, JUML_ROWS_FOR_FAULTS = 61 };
 
 /* The algorithm under test, and the whole problem, which every rank holds. */
 typedef struct juml_subject {

@@ -223,7 +223,7 @@ static void require_hooks(void)
 void juml_conformance_faults(juml_context *context, const char *algorithm, const char *const *settings)
 {
     require_hooks();
-    juml_subject subject = juml_subject_make(algorithm, settings, JUML_FLOAT32, JUML_FEW_ROWS);
+    juml_subject subject = juml_subject_make(algorithm, settings, JUML_FLOAT32, JUML_ROWS_FOR_FAULTS);
     rig self = {.subject = &subject,
                 .context = context,
                 .data_path = juml_test_path("data.h5"),

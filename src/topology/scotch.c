@@ -22,8 +22,8 @@ juml_status juml_scotch_map(const juml_graph *traffic, const juml_target *target
 
 #else
 
+#include "base/loader.h"
 #include "base/memory.h"
-#include "base/plugin.h"
 
 #include <float.h>
 #include <math.h>
@@ -52,9 +52,9 @@ static struct {
 
 juml_status juml_scotch_require(void)
 {
-    static juml_plugin plugin = {"Scotch 7",          "libscotch-dev",   "JUML_SCOTCH",
+    static juml_loader loader = {"Scotch 7",          "libscotch-dev",   "JUML_SCOTCH",
                                  JUML_SCOTCH_LIBRARY, FUNCTIONS(SYMBOL), .functions = &scotch};
-    JUML_TRY(juml_plugin_require(&plugin, "recursive bisection"));
+    JUML_TRY(juml_loader_require(&loader, "recursive bisection"));
     if (scotch.numSizeof() != sizeof(SCOTCH_Num))
         return juml_fail(JUML_ERROR_FILE, "the Scotch that was found has integers of %d bits, and not of %d",
                          8 * scotch.numSizeof(), 8 * (int)sizeof(SCOTCH_Num));

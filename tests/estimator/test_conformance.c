@@ -27,7 +27,7 @@ static int64_t count_in(const juml_estimator *estimator, const char *state)
 /* All noise, or one cluster, would be the same on any ranks whatever the code did. */
 JUML_TEST(dbscan_meets_several_clusters_borders_and_noise_in_the_suite)
 {
-    const int64_t sizes[] = {JUML_MANY_ROWS, JUML_FEW_ROWS};
+    const int64_t sizes[] = {JUML_ROWS_FOR_ANSWERS, JUML_ROWS_FOR_FAULTS};
     for (int i = 0; i < 2; i++) {
         juml_subject subject = juml_subject_make("dbscan", short_fit("dbscan"), JUML_FLOAT32, sizes[i]);
         juml_inputs inputs = {0};

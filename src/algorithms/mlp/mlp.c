@@ -424,7 +424,7 @@ static juml_status finish(juml_fitting *fit)
     else if (!self->course.has_settled && fit->max_steps > 0 && word(fit->model, LEARNING_RATE) != COSINE)
         juml_warn(fit->context, "the fit reached max_iter, %" PRId64 ", before it had settled",
                   fit->max_steps);
-    return juml_model_settle(fit->model, SHARDS, self->course.shards);
+    return juml_model_set_int(fit->model, SHARDS, self->course.shards);
 }
 
 static void release(void *state)

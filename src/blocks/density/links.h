@@ -5,7 +5,7 @@
 #ifndef JUML_BLOCKS_DENSITY_LINKS_H
 #define JUML_BLOCKS_DENSITY_LINKS_H
 
-#include "base/forest.h"
+#include "base/union_find.h"
 #include "blocks/density/region.h"
 
 /* A cloud's core points, as elements of a forest. */

@@ -1,8 +1,8 @@
 #include "formats/netcdf/library.h"
 
 #include "base/integers.h"
+#include "base/loader.h"
 #include "base/memory.h"
-#include "base/plugin.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@ enum { CLASSIC_BUFFER = 256 << 10 };
 
 struct juml_netcdf juml_nc;
 
-static juml_plugin plugin = {.title = "the netCDF library",
+static juml_loader loader = {.title = "the netCDF library",
                              .package = "libnetcdf",
                              .variable = "JUML_NETCDF",
                              .file = JUML_NETCDF_LIBRARY,
@@ -37,7 +37,7 @@ juml_status juml_netcdf_check(int code, const char *verb, const char *name)
 /* The library takes some paths for URLs, but never one that starts at the root and has no doubled slash. */
 static juml_status make_local(const char *path, const char *name, char local[PATH_MAX])
 {
-    JUML_TRY(juml_plugin_require(&plugin, name));
+    JUML_TRY(juml_loader_require(&loader, name));
     return realpath(path, local) ? JUML_OK
                                  : juml_fail(JUML_ERROR_FILE, "cannot open %s: %s", name, strerror(errno));
 }

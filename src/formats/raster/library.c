@@ -1,7 +1,7 @@
 #include "formats/raster/library.h"
 
 #include "base/integers.h"
-#include "base/plugin.h"
+#include "base/loader.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -20,7 +20,7 @@ static void start(void)
     juml_gdal.CPLPopErrorHandler();
 }
 
-static juml_plugin plugin = {.title = "GDAL",
+static juml_loader loader = {.title = "GDAL",
                              .package = "libgdal",
                              .variable = "JUML_GDAL",
                              .file = JUML_GDAL_LIBRARY,
@@ -50,7 +50,7 @@ static CPLHTTPResult *refuse_fetch(const char *url, CSLConstList options, GDALPr
 
 juml_status juml_gdal_enter(const char *path, bool *has_entered)
 {
-    JUML_TRY(juml_plugin_require(&plugin, path));
+    JUML_TRY(juml_loader_require(&loader, path));
     *has_entered = true;
     if (depth++ > 0)
         return JUML_OK;

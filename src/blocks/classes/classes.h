@@ -1,6 +1,6 @@
 /* The inside of a set of class labels. */
-#ifndef JUML_BLOCKS_CLASSES_H
-#define JUML_BLOCKS_CLASSES_H
+#ifndef JUML_BLOCKS_CLASSES_CLASSES_H
+#define JUML_BLOCKS_CLASSES_CLASSES_H
 
 #include "base/names.h"
 

@@ -1,4 +1,4 @@
-#include "base/plugin.h"
+#include "base/loader.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *open_library(const juml_plugin *self)
+static void *open_library(const juml_loader *self)
 {
     const char *chosen = secure_getenv(self->variable);
     if (chosen && *chosen)
@@ -15,7 +15,7 @@ static void *open_library(const juml_plugin *self)
     return library ? library : dlopen(basename(self->file), RTLD_LAZY | RTLD_LOCAL);
 }
 
-static bool bind_functions(const juml_plugin *self, void *library)
+static bool bind_functions(const juml_loader *self, void *library)
 {
     char *place = self->functions;
     for (const char *symbol = self->symbols; *symbol; symbol = strchr(symbol, ' ') + 1) {
@@ -29,23 +29,23 @@ static bool bind_functions(const juml_plugin *self, void *library)
     return true;
 }
 
-juml_status juml_plugin_require(juml_plugin *plugin, const char *path)
+juml_status juml_loader_require(juml_loader *loader, const char *path)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (!plugin->was_tried) {
-        plugin->was_tried = true;
-        void *library = open_library(plugin);
-        if (!library || !bind_functions(plugin, library))
-            (void)snprintf(plugin->problem, sizeof plugin->problem, "%s", dlerror());
-        else if (plugin->start)
-            plugin->start();
+    if (!loader->was_tried) {
+        loader->was_tried = true;
+        void *library = open_library(loader);
+        if (!library || !bind_functions(loader, library))
+            (void)snprintf(loader->problem, sizeof loader->problem, "%s", dlerror());
+        else if (loader->start)
+            loader->start();
     }
     pthread_mutex_unlock(&lock);
-    if (!*plugin->problem)
+    if (!*loader->problem)
         return JUML_OK;
     return juml_fail(
         JUML_ERROR_FILE,
         "%s needs %s, which does not load (%s); install %s, or set %s to the path of its library", path,
-        plugin->title, plugin->problem, plugin->package, plugin->variable);
+        loader->title, loader->problem, loader->package, loader->variable);
 }

@@ -1,7 +1,7 @@
 /* Disjoint sets that many threads find and unite at once, without locks. An element's parent is never greater
  * than itself, so a set's root is its least element whatever the order of the unions. */
-#ifndef JUML_BASE_FOREST_H
-#define JUML_BASE_FOREST_H
+#ifndef JUML_BASE_UNION_FIND_H
+#define JUML_BASE_UNION_FIND_H
 
 #include <stdatomic.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Turns class numbers back into labels. */
-#include "blocks/classes.h"
+#include "blocks/classes/classes.h"
 
 #include "backend/tile.h"
 #include "base/integers.h"

@@ -1,5 +1,5 @@
 /* A set of class labels by itself. encode.c and decode.c work on datasets of them. */
-#include "blocks/classes.h"
+#include "blocks/classes/classes.h"
 
 #include "base/memory.h"
 #include "base/types.h"

@@ -6,13 +6,13 @@
 #include "base/memory.h"
 #include "data/scan.h"
 
-typedef struct losses {
+typedef struct census {
     juml_dataset *skipping, *labelled; /* the labels, less those that are missing themselves */
     juml_dataset *samples, *used;      /* paired */
     juml_dataset *numbers, *all_numbers, *used_numbers, *paired;
     juml_classes *classes;
     int64_t *counts; /* of each class's rows, and then of those in use */
-} losses;
+} census;
 
 static juml_status tally(juml_dataset *numbers, int64_t *counts)
 {
@@ -24,8 +24,8 @@ static juml_status tally(juml_dataset *numbers, int64_t *counts)
     return JUML_OK;
 }
 
-static juml_status describe(losses *self, juml_dataset *samples, juml_dataset *labels,
-                            juml_loss_handler *handler, void *user)
+static juml_status describe(census *self, juml_dataset *samples, juml_dataset *labels,
+                            juml_lost_rows_handler *handler, void *user)
 {
     JUML_TRY(juml_dataset_skip_missing(labels, &self->skipping));
     JUML_TRY(juml_dataset_screen(self->skipping, &self->labelled));
@@ -50,10 +50,10 @@ static juml_status describe(losses *self, juml_dataset *samples, juml_dataset *l
     return JUML_OK;
 }
 
-juml_status juml_describe_losses(juml_dataset *samples, juml_dataset *labels, juml_loss_handler *handler,
-                                 void *user)
+juml_status juml_describe_lost_rows(juml_dataset *samples, juml_dataset *labels,
+                                    juml_lost_rows_handler *handler, void *user)
 {
-    losses self = {0};
+    census self = {0};
     const juml_status status = samples && labels && handler ? describe(&self, samples, labels, handler, user)
                                                             : juml_null_argument(__func__);
     juml_dataset *const made[] = {self.skipping, self.labelled,    self.samples,      self.used,

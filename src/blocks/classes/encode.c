@@ -2,7 +2,7 @@
  *
  * Whatever its form, a label is read as a 64-bit key: the number itself, the code of a word, or the hot
  * column. */
-#include "blocks/classes.h"
+#include "blocks/classes/classes.h"
 
 #include "backend/tile.h"
 #include "base/integers.h"
