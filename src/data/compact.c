@@ -1,10 +1,11 @@
-/* Copies of the rows that a view keeps. */
+/* Copies of the rows that a view keeps, or of some of them. */
 #include "data/dataset.h"
 
 #include "backend/tile.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "context/threads.h"
+#include "data/scan.h"
 
 #include <juml/blocks.h>
 
@@ -88,4 +89,45 @@ juml_status juml_dataset_row_numbers(juml_dataset *view, juml_dataset **numbers)
     if (!view)
         return juml_dataset_deliver(NULL, juml_null_argument(__func__), NULL, numbers);
     return gather(view, write_numbers, &(juml_schema){.columns = 1, .type = JUML_INT64}, numbers);
+}
+
+/* --- A few rows --- */
+
+static juml_status gather_rows(juml_source *source, const int64_t *rows, int64_t count, char *values)
+{
+    const int64_t size = juml_source_row_size(source);
+    int64_t i = 0;
+    JUML_SCAN_SOURCE(scan, source);
+    JUML_EACH_TILE (scan)
+        for (; i < count && rows[i] < scan.next; i++)
+            memcpy(values + i * size, juml_row_in(scan.tile.values, rows[i] - scan.origin, size),
+                   (size_t)size);
+    return JUML_OK;
+}
+
+static juml_status copy_rows(juml_source *source, const int64_t *rows, int64_t count, juml_source **copy)
+{
+    const juml_schema schema = {.columns = source->schema.columns, .type = source->schema.type};
+    JUML_TRY(juml_source_create_as(source->context, source->name, &schema, copy));
+    char *values = NULL;
+    JUML_TRY(JUML_NEW(values, count * juml_source_row_size(source)));
+    JUML_TRY(juml_source_adopt(*copy, values, count));
+    return gather_rows(source, rows, count, values);
+}
+
+juml_status juml_dataset_extract(juml_dataset *screened, const int64_t *rows, const double *weights,
+                                 int64_t count, juml_dataset **extract)
+{
+    juml_dataset bare = {.screened = true, .shift = screened->shift, .factor = screened->factor};
+    juml_status status = copy_rows(screened->source, rows, count, &bare.source);
+    if (status == JUML_OK)
+        status = juml_dataset_derive(&bare, extract);
+    juml_source_release(bare.source);
+    JUML_TRY(status);
+    (*extract)->used_rows = juml_dataset_rows(*extract);
+    if (!weights)
+        return JUML_OK;
+    JUML_TRY(juml_results_create(*extract, "the weights", JUML_FLOAT64, 1, &(*extract)->weights));
+    juml_convert(weights, JUML_FLOAT64, (*extract)->weights->values.host, JUML_FLOAT64, count);
+    return JUML_OK;
 }

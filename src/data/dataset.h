@@ -49,8 +49,7 @@ juml_status juml_require_context(const juml_context *context, const juml_dataset
 
 #define JUML_ADVICE_ON_NAN "to leave such rows out, use --missing skip or juml_dataset_skip_missing()"
 
-/* --- screen.c: which rows count. All are COLLECTIVE, and cost nothing if the dataset is that way already.
- * --- */
+/* --- screen.c: which rows count. All are COLLECTIVE, and free if the dataset is that way already. --- */
 
 juml_status juml_dataset_screen(juml_dataset *dataset, juml_dataset **screened);
 
@@ -125,12 +124,14 @@ juml_status juml_dataset_flatten(juml_dataset *dataset, juml_source **flat);
 juml_status juml_results_stream(const juml_dataset *screened, const juml_schema *schema,
                                 const juml_reader *reader, void *state, juml_source **results);
 
+/* --- compact.c --- */
+
 /* COLLECTIVE. A screened copy of `count` kept rows of this rank's share, which are in order, with other
  * weights, or none for NULL, and no weight_bits. */
 juml_status juml_dataset_extract(juml_dataset *screened, const int64_t *rows, const double *weights,
                                  int64_t count, juml_dataset **extract);
 
-/* --- join.c --- */
+/* --- join.c and join_reader.c --- */
 
 /* COLLECTIVE. A lazy source that retains its parts, or the only part itself. */
 juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join direction,
@@ -139,6 +140,8 @@ juml_status juml_source_join(juml_source *const *parts, int64_t count, juml_join
 /* Whether any of some integers, now doubles, may have lost digits. The warning is COLLECTIVE. */
 bool juml_may_be_rounded(const double *integers, int64_t count, int64_t stride);
 juml_status juml_warn_of_rounding(juml_context *context, const char *name, bool rounded);
+
+/* --- compare.c --- */
 
 /* Fails if they are grids whose cells do not match: a transposed or shifted label map, say. */
 juml_status juml_compare_grids(const juml_source *a, const juml_source *b);
