@@ -19,4 +19,14 @@ void *juml_duplicate(const void *items, int64_t count, size_t size);
  * not zeroed. A failure leaves the array as it was. */
 juml_status juml_reserve(void *array, int64_t *capacity, int64_t count, size_t size);
 
+/* Ends a public call that makes a handle, once the ranks agree on `status`: stores `made` in `*out`, or else
+ * destroys it and stores NULL. `out` may be NULL after a failure. */
+#define JUML_HAND_OUT(status, made, destroy, out)         \
+    do {                                                  \
+        if ((status) != JUML_OK)                          \
+            destroy(made);                                \
+        if (out)                                          \
+            *(out) = (status) == JUML_OK ? (made) : NULL; \
+    } while (0)
+
 #endif

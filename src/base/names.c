@@ -124,6 +124,8 @@ juml_listing juml_names_list(const juml_names *names)
 
 juml_listing juml_names_suggest(const juml_names *names, const char *typed)
 {
+    if (names->count == 0)
+        return (juml_listing){"it has none at all"};
     juml_listing listing = {"choose from: "};
     const char *closest = juml_closest_name(typed, (const char *const *)names->items, names->count);
     if (closest)

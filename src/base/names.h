@@ -35,7 +35,7 @@ typedef struct juml_listing {
 /* "a, b, c", ending in "and 12 more" if the list is too long for a message. */
 juml_listing juml_names_list(const juml_names *names);
 
-/* "choose from: " and the list, after a guess if one name is close to `typed`. */
+/* "choose from: " and the list, after a guess if one name is close to `typed`; or that there are none. */
 juml_listing juml_names_suggest(const juml_names *names, const char *typed);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct juml_shuffle {
 } juml_shuffle;
 
 /* SplitMix64 (Steele, Lea and Flood 2014), for when a key from juml_random_bits() must yield many numbers
- * quickly. */
+ * quickly. Saved models hold hashes made of it, so it never changes. */
 static inline uint64_t juml_mix(uint64_t key, uint64_t counter)
 {
     uint64_t x = key + (counter + 1) * UINT64_C(0x9e3779b97f4a7c15);

@@ -59,15 +59,11 @@ static juml_status create(juml_dataset *samples, int64_t count, juml_metric metr
 juml_status juml_assignment_create(juml_dataset *samples, int64_t count, juml_metric metric,
                                    juml_assignment **assignment)
 {
-    if (!samples || !assignment)
-        return juml_context_agree(juml_dataset_context(samples), juml_null_argument(__func__));
-    *assignment = NULL;
-    const juml_status status =
-        juml_context_agree(samples->context, create(samples, count, metric, assignment));
-    if (status != JUML_OK) {
-        juml_assignment_destroy(*assignment);
-        *assignment = NULL;
-    }
+    juml_assignment *made = NULL;
+    const juml_status status = juml_context_agree(
+        juml_dataset_context(samples),
+        samples && assignment ? create(samples, count, metric, &made) : juml_null_argument(__func__));
+    JUML_HAND_OUT(status, made, juml_assignment_destroy, assignment);
     return status;
 }
 

@@ -58,10 +58,7 @@ juml_status juml_halo_create(juml_dataset *dataset, int64_t width, juml_halo **h
                                                   dataset && halo ? create(dataset, width, &screened, &made)
                                                                   : juml_null_argument(__func__));
     juml_dataset_destroy(screened);
-    if (halo)
-        *halo = status == JUML_OK ? made : NULL;
-    if (!halo || status != JUML_OK)
-        juml_halo_destroy(made);
+    JUML_HAND_OUT(status, made, juml_halo_destroy, halo);
     return status;
 }
 

@@ -38,14 +38,10 @@ static juml_status create(juml_context *context, int64_t count, juml_sums **sums
 
 juml_status juml_sums_create(juml_context *context, int64_t count, juml_sums **sums)
 {
-    if (!context || !sums)
-        return juml_context_agree(context, juml_null_argument(__func__));
-    *sums = NULL;
-    const juml_status status = juml_context_agree(context, create(context, count, sums));
-    if (status != JUML_OK) {
-        juml_sums_destroy(*sums);
-        *sums = NULL;
-    }
+    juml_sums *made = NULL;
+    const juml_status status = juml_context_agree(context, context && sums ? create(context, count, &made)
+                                                                           : juml_null_argument(__func__));
+    JUML_HAND_OUT(status, made, juml_sums_destroy, sums);
     return status;
 }
 

@@ -88,10 +88,7 @@ juml_status juml_dataset_deliver(juml_context *context, juml_status status, juml
     if (status == JUML_OK && !out)
         status = juml_fail(JUML_ERROR_ARGUMENT, "the place for the resulting dataset is NULL");
     status = juml_context_agree(context, status);
-    if (status != JUML_OK)
-        juml_dataset_destroy(made);
-    if (out)
-        *out = status == JUML_OK ? made : NULL;
+    JUML_HAND_OUT(status, made, juml_dataset_destroy, out);
     return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/integers.h"
+#include "base/shuffle.h"
 #include "data/scan.h"
 
 enum { CELLS_AT_ONCE = 1 << 16 };
@@ -19,17 +20,13 @@ static inline uint64_t bits_at(const char *cells, size_t size, int64_t index)
     return size == 1 ? cell.one : size == 2 ? cell.two : size == 4 ? cell.four : cell.eight;
 }
 
-/* SplitMix64's mixing of each cell with its place. Terms add up in any order, and each is one-to-one in its
+/* Mixes each cell with its place. Terms add up in any order, and each is one-to-one in its
  * cell, so a change to one cell always shows. */
 static inline uint64_t sum_cells(const char *cells, size_t size, int64_t count, int64_t first)
 {
     uint64_t sum = 0;
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t term = bits_at(cells, size, i) + (uint64_t)(first + i + 1) * UINT64_C(0x9e3779b97f4a7c15);
-        term = (term ^ term >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-        term = (term ^ term >> 27) * UINT64_C(0x94d049bb133111eb);
-        sum += term ^ term >> 31;
-    }
+    for (int64_t i = 0; i < count; i++)
+        sum += juml_mix(bits_at(cells, size, i), (uint64_t)(first + i));
     return sum;
 }
 

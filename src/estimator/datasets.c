@@ -95,7 +95,7 @@ static juml_status unknown_dataset(const juml_algorithm *algorithm, const char *
         status = juml_names_add(&names, juml_algorithm_dataset_name(algorithm, i));
     if (status == JUML_OK)
         status = juml_fail(JUML_ERROR_ARGUMENT, "%s has no dataset '%s'; %s", algorithm->name, name,
-                           names.count ? juml_names_suggest(&names, name).text : "it has none at all");
+                           juml_names_suggest(&names, name).text);
     juml_names_clear(&names);
     return status;
 }

@@ -23,10 +23,7 @@ static juml_status deliver(juml_context *context, juml_status status, juml_estim
 {
     status = juml_context_agree(context, status == JUML_OK && !out ? juml_null_argument("making an estimator")
                                                                    : status);
-    if (status != JUML_OK)
-        juml_estimator_destroy(made);
-    if (out)
-        *out = status == JUML_OK ? made : NULL;
+    JUML_HAND_OUT(status, made, juml_estimator_destroy, out);
     return status;
 }
 

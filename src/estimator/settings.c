@@ -172,7 +172,7 @@ static juml_status unknown_parameter(const juml_settings *settings, const char *
         status = juml_names_add(&names, settings->items[i].parameter->name);
     if (status == JUML_OK)
         status = juml_fail(JUML_ERROR_ARGUMENT, "%s has no parameter '%s'; %s", settings->algorithm->name,
-                           name, names.count ? juml_names_suggest(&names, name).text : "it has none at all");
+                           name, juml_names_suggest(&names, name).text);
     juml_names_clear(&names);
     return status;
 }

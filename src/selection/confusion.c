@@ -123,9 +123,10 @@ static juml_status create(juml_dataset *truth, juml_dataset *predicted, side *si
 juml_status juml_confusion_create(juml_dataset *truth, juml_dataset *predicted, juml_confusion **confusion)
 {
     juml_context *context = juml_dataset_context(predicted ? predicted : truth);
+    if (confusion)
+        *confusion = NULL;
     if (!truth || !predicted || !confusion)
         return juml_context_agree(context, juml_null_argument(__func__));
-    *confusion = NULL;
     const juml_phase previous = juml_context_enter(context, JUML_PHASE_COMPUTE);
     side sides[2] = {{0}};
     const juml_status status = juml_context_agree(context, create(truth, predicted, sides, confusion));

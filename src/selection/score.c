@@ -36,7 +36,7 @@ juml_status juml_find_yardstick(const juml_algorithm *algorithm, const char *nam
     }
     if (status == JUML_OK && !*found)
         status = juml_fail(JUML_ERROR_ARGUMENT, "%s has no score '%s'; %s", algorithm->name, name,
-                           names.count ? juml_names_suggest(&names, name).text : "it has none at all");
+                           juml_names_suggest(&names, name).text);
     juml_names_clear(&names);
     return status;
 }

@@ -26,10 +26,7 @@ juml_status juml_search_create(juml_estimator *estimator, const char *metric, ju
     const juml_status status = juml_context_agree(
         estimator ? estimator->context : NULL,
         estimator && metric && search ? create(estimator, metric, &made) : juml_null_argument(__func__));
-    if (status != JUML_OK)
-        juml_search_destroy(made);
-    if (search)
-        *search = status == JUML_OK ? made : NULL;
+    JUML_HAND_OUT(status, made, juml_search_destroy, search);
     return status;
 }
 

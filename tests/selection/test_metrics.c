@@ -64,3 +64,17 @@ JUML_TEST_F(scope, a_silhouette_prepares_its_samples_once)
     juml_assert_near(silhouette, 1 - 2 / (1 + sqrt(2)), 1e-15); /* of a unit square's corners */
     assert_int_equal(warnings, 1);
 }
+
+JUML_TEST_F(scope, a_call_that_is_given_null_leaves_no_stale_handle)
+{
+    juml_confusion *confusion = (void *)self;
+    juml_classes *classes = (void *)self;
+    juml_sums *sums = (void *)self;
+    juml_assignment *assignment = (void *)self;
+    juml_assert_fails(juml_confusion_create(COLUMN(1, 2), NULL, &confusion), JUML_ERROR_ARGUMENT, "NULL");
+    juml_assert_fails(juml_classes_find(NULL, &classes), JUML_ERROR_ARGUMENT, "NULL");
+    juml_assert_fails(juml_sums_create(NULL, 1, &sums), JUML_ERROR_ARGUMENT, "NULL");
+    juml_assert_fails(juml_assignment_create(NULL, 1, JUML_EUCLIDEAN, &assignment), JUML_ERROR_ARGUMENT,
+                      "NULL");
+    assert_true(!confusion && !classes && !sums && !assignment);
+}

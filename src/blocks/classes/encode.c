@@ -228,16 +228,13 @@ static juml_status find(reader *self, juml_dataset *labels, juml_classes **class
 
 juml_status juml_classes_find(juml_dataset *labels, juml_classes **classes)
 {
-    if (!labels || !classes)
-        return juml_context_agree(juml_dataset_context(labels), juml_null_argument(__func__));
-    *classes = NULL;
     reader self = {0};
-    const juml_status status = juml_context_agree(labels->context, find(&self, labels, classes));
+    juml_classes *made = NULL;
+    const juml_status status =
+        juml_context_agree(juml_dataset_context(labels),
+                           labels && classes ? find(&self, labels, &made) : juml_null_argument(__func__));
     close_reader(&self);
-    if (status != JUML_OK) {
-        juml_classes_destroy(*classes);
-        *classes = NULL;
-    }
+    JUML_HAND_OUT(status, made, juml_classes_destroy, classes);
     return status;
 }
 

@@ -75,10 +75,7 @@ juml_status juml_training_create(juml_dataset *samples, juml_dataset *truths, co
                                            ? create(samples, truths, network, plan, &examples, &made)
                                            : juml_null_argument(__func__));
     juml_examples_close(&examples);
-    if (status != JUML_OK)
-        juml_training_destroy(made);
-    if (training)
-        *training = status == JUML_OK ? made : NULL;
+    JUML_HAND_OUT(status, made, juml_training_destroy, training);
     return status;
 }
 

@@ -33,10 +33,7 @@ juml_status juml_sets_create(juml_context *context, int64_t count, juml_sets **s
     juml_sets *made = NULL;
     const juml_status status = juml_context_agree(context, context && sets ? create(context, count, &made)
                                                                            : juml_null_argument(__func__));
-    if (status != JUML_OK)
-        juml_sets_destroy(made);
-    if (sets)
-        *sets = status == JUML_OK ? made : NULL;
+    JUML_HAND_OUT(status, made, juml_sets_destroy, sets);
     return status;
 }
 

@@ -89,10 +89,7 @@ juml_status juml_grove_create(juml_dataset *samples, juml_dataset *truths, const
                                                       ? create(samples, truths, plan, &examples, &made)
                                                       : juml_null_argument(__func__));
     juml_examples_close(&examples);
-    if (status != JUML_OK)
-        juml_grove_destroy(made);
-    if (grove)
-        *grove = status == JUML_OK ? made : NULL;
+    JUML_HAND_OUT(status, made, juml_grove_destroy, grove);
     return status;
 }
 
