@@ -150,8 +150,7 @@ JUML_API juml_status juml_assignment_create(juml_dataset *samples, int64_t count
                                             juml_assignment **assignment);
 JUML_API void juml_assignment_destroy(juml_assignment *assignment);
 
-/* COLLECTIVE, O(n d count) at first. Later calls skip the rows that the centres' moves cannot have affected.
- */
+/* COLLECTIVE, O(n d count) at first. Later calls skip the rows that the centres' moves cannot affect. */
 JUML_API juml_status juml_assignment_update(juml_assignment *assignment, const double *centres,
                                             int64_t *moved_rows);
 

@@ -42,8 +42,7 @@ JUML_API juml_status juml_dataset_where(juml_dataset *dataset, juml_dataset *val
 /* COLLECTIVE. A view that also leaves out the rows with a NaN or an infinity. */
 JUML_API juml_status juml_dataset_skip_missing(juml_dataset *dataset, juml_dataset **view);
 
-/* COLLECTIVE. A view whose rows count as often as the one column of `weights` says, in every fit and score.
- */
+/* COLLECTIVE. A view whose rows count as often as the one column of `weights` says, in fits and scores. */
 JUML_API juml_status juml_dataset_weigh(juml_dataset *dataset, juml_dataset *weights, juml_dataset **view);
 
 JUML_API void juml_dataset_destroy(juml_dataset *dataset);
@@ -81,8 +80,7 @@ JUML_API juml_status juml_dataset_settle(juml_dataset *view, juml_dataset **plai
 JUML_API juml_status juml_dataset_count(juml_dataset *dataset, int64_t *used_rows);
 
 /* COLLECTIVE. Fails now, without reading, if `work` that cannot stream would later be refused: work that
- * holds a rank's share, and `more_per_row` bytes for each of its rows. The message says what memory would do.
- */
+ * holds a rank's share, and `more_per_row` bytes for each of its rows. The message says how much would do. */
 JUML_API juml_status juml_dataset_check_memory(juml_dataset *dataset, int64_t more_per_row, const char *work);
 
 /* COLLECTIVE. Reads the data if it fits in memory, and says which rows are this rank's. */

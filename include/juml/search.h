@@ -50,8 +50,7 @@ JUML_API void juml_search_destroy(juml_search *search);
 JUML_API juml_status juml_search_vary(juml_search *search, const char *parameter, const char *values);
 
 /* An optimiser proposes some candidates, and is called again once all have their scores. It ends the search
- * by proposing none. It runs on every rank, and its proposals must follow from `user` and the scores alone.
- */
+ * by proposing none. It runs on every rank, and must decide by `user` and the scores alone. */
 typedef juml_status juml_optimiser(juml_search *search, void *user);
 
 /* For an optimiser: a text for each axis. */

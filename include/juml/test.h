@@ -53,7 +53,7 @@ JUML_API juml_dataset *juml_test_dataset(juml_context *context, const void *all_
 /* COLLECTIVE, with a test's own context. Checks that a registered algorithm keeps juml's promises, on made-up
  * rows in three classes: the same model, datasets and outputs on any ranks and threads and after loading, and
  * the same failure on all ranks for each allocation or read that fails on one. `settings` holds parameters'
- * names and values in turn and then NULL, or is NULL. The time grows with the square of a fit's allocations.
+ * names and values in turn and then NULL, or is NULL. Its time goes with the square of a fit's allocations.
  */
 JUML_API void juml_test_conformance(juml_context *context, const char *algorithm,
                                     const char *const *settings);

@@ -41,8 +41,7 @@ typedef struct juml_grove_plan {
     uint64_t seed;
 } juml_grove_plan;
 
-/* Where trees grow. It keeps a byte or two for each value and about 20 for each row; the samples may stream.
- */
+/* Where trees grow. It keeps a byte or two a value and about 20 a row; the samples may stream. */
 typedef struct juml_grove juml_grove;
 
 /* COLLECTIVE. `truths` are class numbers, or one column of values. */

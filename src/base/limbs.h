@@ -8,8 +8,9 @@
  * Terms are scaled first, by a power of two for each column, so that all columns fit one layout. With
  * v = weight * weight_scale, a row x adds to each column c:
  *
- *     values,  y = x[c] * scale[c]:                   y      or, weighted,  both v * y and fma(v, y, -(v *
- * y)) squares, t = x[c] * scale[c] - scaled_centre[c]:  t * t  or, weighted,  (t * t) * v
+ *     to a sum of   with                                     unweighted   weighted
+ *     values        y = x[c] * scale[c]                      y            v * y, and fma(v, y, -(v * y))
+ *     squares       t = x[c] * scale[c] - scaled_centre[c]   t * t        (t * t) * v
  *
  * each rounded to the nearest unit, ties to even. Every row adds 1 to its group's count. A weighted row of
  * values also adds v * scale[columns] to the extra column `columns`. */

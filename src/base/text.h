@@ -23,8 +23,7 @@ double juml_read_real(const char *text, char **end);
 bool juml_parse_real(const char *text, double *value);
 bool juml_parse_integer(const char *text, int64_t *value);
 
-/* Replaces `*text`, which is NULL or allocated and may be among the arguments. A failure leaves it as it was.
- */
+/* Replaces `*text`, which is NULL or allocated and may be among the arguments. A failure leaves it alone. */
 juml_status juml_format(char **text, const char *format, ...) JUML_PRINTF(2);
 
 #endif

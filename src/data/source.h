@@ -1,8 +1,8 @@
 /* A source is the matrix behind a dataset and its views. It is in one of three states, alike on all ranks:
  *
  *   lazy      A reader can produce its rows, and no rank has a share yet.
- *   streamed  The rows are dealt to the ranks, but stay with the reader; a scan brings them a window at a
- * time. resident  Each rank holds its share, in memory or in a scratch file. */
+ *   streamed  The rows are dealt to the ranks, but stay with the reader; a scan brings them in windows.
+ *   resident  Each rank holds its share, in memory or in a scratch file. */
 #ifndef JUML_DATA_SOURCE_H
 #define JUML_DATA_SOURCE_H
 
@@ -60,11 +60,10 @@ struct juml_source {
     const juml_reader *reader; /* closed with the source, or once it is resident */
     void *state;
     juml_access access;
-    bool is_costly; /* reading it again takes much longer than reading a plain copy would */
-    int64_t
-        chunk_bytes;  /* of a chunk that is so large that decoding it counts against the memory limit; or 0 */
-    int64_t read_end; /* a reading in steps will go on to this row; 0 if there is none */
-    bool is_part;     /* another source calls its reader, which must therefore stay */
+    bool is_costly;      /* reading it again takes much longer than reading a plain copy would */
+    int64_t chunk_bytes; /* of a chunk so large that decoding it counts against the memory limit; or 0 */
+    int64_t read_end;    /* a reading in steps will go on to this row; 0 if there is none */
+    bool is_part;        /* another source calls its reader, which must therefore stay */
 
     int64_t *offsets; /* rank r has rows offsets[r] to offsets[r + 1]; NULL while lazy */
     bool is_resident;

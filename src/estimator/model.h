@@ -44,8 +44,7 @@ void juml_model_destroy(juml_model *model);
 /* NULL for an unknown name. */
 const juml_state *juml_model_find_state(const juml_model *model, const char *name);
 
-/* Copies a stage: a model with no classes or datasets. The caller destroys the copy, also after a failure.
- */
+/* Copies a stage, which has no classes or datasets. The caller destroys the copy, also after a failure. */
 juml_status juml_model_copy_stage(const juml_model *stage, juml_model **copy);
 
 /* Covers the algorithm's name, the settings that differ from their defaults, the rows, features and classes,

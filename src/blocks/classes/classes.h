@@ -16,10 +16,9 @@ typedef enum juml_label_form {
 
 struct juml_classes {
     juml_label_form form;
-    juml_type type; /* of the labels */
-    juml_names
-        names; /* in class order: the words, the numbers in decimal, or the numbers of the one-hot columns */
-    int64_t *values; /* unless text, those numbers; a uint64 has the same bits */
+    juml_type type;   /* of the labels */
+    juml_names names; /* in class order: the words, or in decimal the numbers or the one-hot columns */
+    int64_t *values;  /* unless text, those numbers; a uint64 has the same bits */
 };
 
 /* With no classes yet. */
@@ -34,8 +33,7 @@ juml_status juml_classes_take_numbers(juml_classes *classes, int64_t *values, in
 juml_status juml_classes_restore(juml_label_form form, juml_type type, const int64_t *values, int64_t count,
                                  const juml_names *words, juml_classes **classes);
 
-/* The classes of either, which must both be text or both not. Local; the caller destroys the result likewise.
- */
+/* The classes of either, which must both be text or both not. Local, and destroyed likewise. */
 juml_status juml_classes_unite(const juml_classes *a, const juml_classes *b, juml_classes **both);
 
 #endif

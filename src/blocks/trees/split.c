@@ -101,8 +101,7 @@ juml_knot juml_make_leaf(const juml_grove *grove, const juml_bud *bud, const int
     return (juml_knot){.weight = weight, .feature = JUML_LEAF};
 }
 
-/* --- Merit: the weight times the fall in impurity, but for a term that is the same for all splits of a node
- * --- */
+/* --- Merit: the weight times the fall in impurity, but for a term that all splits of a node share --- */
 
 INLINE double times_its_log(int64_t weight)
 {
