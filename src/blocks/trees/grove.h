@@ -138,6 +138,7 @@ static inline double juml_bytes_per_leaf(const juml_grove *grove)
 }
 
 /* COLLECTIVE, all of them. */
+juml_status juml_find_edges(juml_grove *grove, const juml_examples *examples, int64_t sample_size);
 juml_status juml_make_records(juml_grove *grove, const juml_examples *examples);
 juml_status juml_grow_levels(juml_grove *grove, int64_t first_tree, int64_t trees);
 juml_status juml_ship_buds(juml_grove *grove);
