@@ -5,7 +5,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 _Static_assert(LDBL_MANT_DIG >= 64 && LDBL_MAX_EXP >= 16384,
                "reading sums needs a long double wider than double");

@@ -1,7 +1,6 @@
 /* Sources with a row for each row of a dataset. */
 #include "data/dataset.h"
 
-#include "backend/tile.h"
 #include "base/memory.h"
 #include "data/scan.h"
 

@@ -1,7 +1,6 @@
 /* Decides which rows count. Rows are never moved or copied for that; a view has a mask. */
 #include "data/dataset.h"
 
-#include "base/memory.h"
 #include "data/scan.h"
 
 #include <inttypes.h>

@@ -9,8 +9,6 @@
 
 #include <juml/blocks.h>
 
-#include <inttypes.h>
-
 enum { BATCH_VALUES = 4096 };
 
 typedef struct walk {

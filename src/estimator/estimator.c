@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "data/dataset.h"
 
-#include <inttypes.h>
-
 enum { MAX_PARAMETER_NUMBERS = 1 << 25 };
 
 static juml_status create(juml_context *context, const juml_algorithm *algorithm, juml_estimator **estimator)

@@ -1,7 +1,6 @@
 /* A fit: prepares the data and the model for the loop of steps. */
 #include "estimator/steps.h"
 
-#include "base/memory.h"
 #include "data/dataset.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Algorithms from shared libraries. Only a path that the user names is ever loaded. */
 #include <juml/extension.h>
 
+#include "base/error.h"
 #include "base/text.h"
-#include "context/context.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

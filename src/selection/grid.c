@@ -6,7 +6,6 @@
 #include "base/shuffle.h"
 #include "base/sized.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum { PURPOSE_OF_TRIALS = 0x747269 };

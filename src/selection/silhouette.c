@@ -2,7 +2,6 @@
 #include <juml/metrics.h>
 
 #include "base/memory.h"
-#include "base/shuffle.h"
 #include "context/threads.h"
 #include "data/examples.h"
 

@@ -3,7 +3,6 @@
 #include <juml/search.h>
 
 #include "backend/tile.h"
-#include "base/memory.h"
 #include "data/scan.h"
 
 #include <inttypes.h>

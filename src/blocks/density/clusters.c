@@ -1,7 +1,6 @@
 /* HPDBSCAN (Götz, Bodenstein and Riedel 2015), from a dataset to its labels. */
 #include <juml/density.h>
 
-#include "base/integers.h"
 #include "base/memory.h"
 #include "blocks/density/deal.h"
 #include "blocks/density/steps.h"

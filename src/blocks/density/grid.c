@@ -1,7 +1,5 @@
 #include "blocks/density/grid.h"
 
-#include "base/integers.h"
-
 #include <math.h>
 
 enum { MOST_AXIS_BITS = 48 };

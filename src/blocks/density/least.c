@@ -1,7 +1,6 @@
 /* The least label in reach. A search skips the nodes whose least label would be no better. */
 #include "blocks/density/steps.h"
 
-#include "base/integers.h"
 #include "base/memory.h"
 
 typedef struct search {
