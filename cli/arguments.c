@@ -23,11 +23,6 @@ static bool is(const char *word, const char *other)
     return other && strcmp(word, other) == 0;
 }
 
-static bool takes(const command *chosen, int id)
-{
-    return command_flags(chosen) & FLAG_BIT(id);
-}
-
 static const juml_parameter *parameter_at(const arguments *parsed, int index)
 {
     return parsed->algorithm ? juml_algorithm_parameter(parsed->algorithm, index) : NULL;
@@ -99,7 +94,7 @@ static juml_status refuse_flag(const arguments *parsed, const char *name)
         choices_add_all(&known, parameter_alias(parameter_at(parsed, i)));
     }
     for (int id = 0; id < FLAG_COUNT; id++)
-        if (takes(chosen, id))
+        if (command_takes(chosen, id))
             choices_add(&known, flags[id].name);
     choices_add(&known, "--help");
     if (choices_closest(&known, name))
@@ -118,7 +113,7 @@ static juml_status parse_flag(const typed_flag *typed, arguments *parsed)
 {
     const char *name = typed->name.text;
     for (int id = 0; id < FLAG_COUNT; id++)
-        if (takes(parsed->command, id) && is(name, flags[id].name))
+        if (command_takes(parsed->command, id) && is(name, flags[id].name))
             return take_flag(typed, command_flag(parsed->command, id), &parsed->values[id]);
     const juml_parameter *parameter = NULL;
     for (int i = 0; (parameter = parameter_at(parsed, i)); i++)
@@ -142,7 +137,7 @@ static juml_status choose_algorithm(const char *name, arguments *parsed)
     int count = 0;
     for (; parameter_at(parsed, count); count++)
         for (int id = 0; id < FLAG_COUNT; id++)
-            if ((takes(&fit_command, id) || takes(&search_command, id)) &&
+            if ((command_takes(&fit_command, id) || command_takes(&search_command, id)) &&
                 is(parameter_flag(parameter_at(parsed, count)).text, flags[id].name))
                 return juml_fail(JUML_ERROR_ARGUMENT,
                                  "the parameter %s of %s has the name of one of juml's flags",

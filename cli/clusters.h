@@ -4,7 +4,7 @@
 
 #include "job.h"
 
-#define CLUSTER_FLAGS (FLAG_BIT(FLAG_SUMMARY) | FLAG_BIT(FLAG_PICTURE))
+#define CLUSTER_FLAGS FLAG_SUMMARY, FLAG_PICTURE
 
 /* Whether the labels are needed for either. */
 bool clusters_wanted(const job *self);

@@ -31,12 +31,13 @@ const command *command_find(const char *name)
     return NULL;
 }
 
-uint64_t command_flags(const command *self)
+bool command_takes(const command *self, flag_id id)
 {
-    return self->flags | COMMON_FLAGS | (self->subject == SUBJECT_MACHINE ? 0 : DATA_FLAGS);
+    return flag_is_in(self->flags, id) || flag_is_in(common_flags, id) ||
+           (self->subject != SUBJECT_MACHINE && flag_is_in(data_flags, id));
 }
 
-const flag *command_flag(const command *self, int id)
+const flag *command_flag(const command *self, flag_id id)
 {
     return self && self->reworded && self->reworded[id].name ? &self->reworded[id] : &flags[id];
 }

@@ -16,7 +16,7 @@ typedef struct command {
     const char *usage; /* what follows the name */
     const char *summary;
     subject subject;
-    uint64_t flags;       /* besides the common ones */
+    const flag_id *flags; /* besides the common ones */
     const flag *reworded; /* NULL, or FLAG_COUNT flags; those with a name stand in for the usual ones */
 
     /* COLLECTIVE; the caller agrees on the outcome and prints the report. */
@@ -25,17 +25,16 @@ typedef struct command {
 } command;
 
 extern const command fit_command, predict_command, score_command, search_command, sort_command,
-    convert_command, info_command, map_command;
-extern const command tune_command;
-extern const command doctor_command;
+    convert_command, info_command, tune_command, doctor_command, map_command;
 
 /* NULL past the end, and for an unknown name. */
 const command *command_at(int index);
 const command *command_find(const char *name);
 
-/* All that it takes, and one of them as it words it. */
-uint64_t command_flags(const command *self);
-const flag *command_flag(const command *self, int id);
+bool command_takes(const command *self, flag_id id);
+
+/* A flag as the command words it. */
+const flag *command_flag(const command *self, flag_id id);
 
 void choices_add_commands(choices *list);
 

@@ -29,6 +29,6 @@ const command convert_command = {
     .name = "convert",
     .usage = "DATA... --output DATA",
     .summary = "Join data, and write it in the format that the output's ending names.",
-    .flags = FLAG_BIT(FLAG_OUTPUT),
+    .flags = FLAG_LIST(FLAG_OUTPUT),
     .run = convert,
 };

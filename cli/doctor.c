@@ -199,7 +199,7 @@ const command doctor_command = {
     .usage = "[--probe NAME]...",
     .summary = "Probe how this MPI and these hosts behave, and say what that means for a program.",
     .subject = SUBJECT_MACHINE,
-    .flags = FLAG_BIT(FLAG_PROBE),
+    .flags = FLAG_LIST(FLAG_PROBE),
     .run = doctor,
     .summarise = summarise,
 };

@@ -4,18 +4,19 @@
 
 #include <stdlib.h>
 
-static const char *path_of(const job *self, uint64_t set, int id)
-{
-    return set & FLAG_BIT(id) ? argument(&self->arguments, id) : NULL;
-}
-
-static juml_status check_one(job *self, int id, uint64_t others)
+static juml_status keep_apart(const job *self, flag_id id, const flag_id *others)
 {
     const char *path = argument(&self->arguments, id);
-    for (int other = 0; other < FLAG_COUNT; other++)
-        if (other != id && path_of(self, others, other) && same_file(path, path_of(self, others, other)))
+    for (const flag_id *other = others; *other != FLAG_COUNT; other++)
+        if (*other != id && argument(&self->arguments, *other) &&
+            same_file(path, argument(&self->arguments, *other)))
             return juml_fail(JUML_ERROR_ARGUMENT, "%s and %s both name %s; give each its own file",
-                             flags[id].name, flags[other].name, path);
+                             flags[id].name, flags[*other].name, path);
+    return JUML_OK;
+}
+
+static juml_status check_file(job *self, const char *path)
+{
     bool replaces = false;
     JUML_TRY(juml_bytes_check_save(self->context, path, &replaces));
     if (replaces && !argument(&self->arguments, FLAG_FORCE))
@@ -23,11 +24,15 @@ static juml_status check_one(job *self, int id, uint64_t others)
     return JUML_OK;
 }
 
-juml_status documents_check(job *self, uint64_t written, uint64_t read)
+juml_status documents_check(job *self, const flag_id *written, const flag_id *read)
 {
-    for (int id = 0; id < FLAG_COUNT; id++)
-        if (path_of(self, written, id))
-            JUML_TRY(check_one(self, id, written | read));
+    for (const flag_id *id = written; *id != FLAG_COUNT; id++) {
+        if (!argument(&self->arguments, *id))
+            continue;
+        JUML_TRY(keep_apart(self, *id, written));
+        JUML_TRY(keep_apart(self, *id, read));
+        JUML_TRY(check_file(self, argument(&self->arguments, *id)));
+    }
     return JUML_OK;
 }
 

@@ -6,9 +6,9 @@
 
 #include <stdio.h>
 
-/* COLLECTIVE. Of two sets of flags that name files, fails if one that is `written` could not be, needs
- * --force, or is the file of another flag in either set. */
-juml_status documents_check(job *self, uint64_t written, uint64_t read);
+/* COLLECTIVE. Of two lists of flags that name files, fails if one that is `written` could not be, needs
+ * --force, or is the file of another flag in either list. */
+juml_status documents_check(job *self, const flag_id *written, const flag_id *read);
 
 /* A failure of the stream is found by its owner. */
 typedef juml_status document_writer(FILE *out, void *user);

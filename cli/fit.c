@@ -36,6 +36,6 @@ const command fit_command = {
     .usage = "ESTIMATOR DATA... [--labels DATA] [--model FILE] [--output DATA] [--PARAMETER VALUE]...",
     .summary = "Learn a model; --output gets the clusters, predictions or scaled values of the same rows.",
     .subject = SUBJECT_ESTIMATOR,
-    .flags = LEARNING_FLAGS | FLAG_BIT(FLAG_WARM_START) | FLAG_BIT(FLAG_TOPOLOGY) | FLAG_BIT(FLAG_HOSTS),
+    .flags = FLAG_LIST(LEARNING_FLAGS, FLAG_WARM_START, FLAG_TOPOLOGY, FLAG_HOSTS),
     .run = fit,
 };

@@ -90,6 +90,19 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_JSON] = {"--json", NULL, false, "Print the summary as one JSON object"},
 };
 
+const flag_id *const data_flags = FLAG_LIST(FLAG_STACK, FLAG_FEATURE_AXIS, FLAG_WHERE, FLAG_MISSING,
+                                            FLAG_HEADER, FLAG_SEPARATOR, FLAG_DECIMAL);
+const flag_id *const common_flags =
+    FLAG_LIST(FLAG_BACKEND, FLAG_RANK_WEIGHTS, FLAG_THREADS, FLAG_MEMORY, FLAG_TUNING, FLAG_PLUGIN,
+              FLAG_PROFILE, FLAG_TRAFFIC_OUT, FLAG_FORCE, FLAG_QUIET, FLAG_JSON);
+
+bool flag_is_in(const flag_id *list, flag_id id)
+{
+    while (*list != FLAG_COUNT && *list != id)
+        list++;
+    return *list != FLAG_COUNT;
+}
+
 flag_name parameter_flag(const juml_parameter *parameter)
 {
     flag_name name;

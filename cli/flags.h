@@ -68,16 +68,17 @@ typedef enum flag_id {
     FLAG_COUNT
 } flag_id;
 
-/* Sets of flags. */
-#define FLAG_BIT(id) (UINT64_C(1) << (id))
-#define DATA_FLAGS (FLAG_BIT(FLAG_BACKEND) - FLAG_BIT(FLAG_STACK))
-#define COMMON_FLAGS (FLAG_BIT(FLAG_COUNT) - FLAG_BIT(FLAG_BACKEND))
-_Static_assert(FLAG_COUNT < 64, "a set of flags is one word");
+/* A list of flags, in any order. FLAG_COUNT ends it. */
+#define FLAG_LIST(...) ((const flag_id[]){__VA_ARGS__, FLAG_COUNT})
+
+bool flag_is_in(const flag_id *list, flag_id id);
+
+/* Those of every command that reads DATA, and those of every command. */
+extern const flag_id *const data_flags, *const common_flags;
 
 typedef struct flag {
     const char *name;
-    const char
-        *value; /* what follows it: a placeholder, or all its words, as in "yes|no"; NULL for a switch */
+    const char *value; /* a placeholder, or all its words, as in "yes|no"; NULL for a switch */
     bool repeats;
     const char *help;
 } flag;

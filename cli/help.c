@@ -58,12 +58,11 @@ static void print_entry(const char *term, const char *description)
     printf("\n");
 }
 
-static void print_flags(const char *title, const command *topic, uint64_t set)
+static void print_flags(const char *title, const command *topic, const flag_id *list)
 {
-    if (set)
-        printf("\n%s:\n", title);
+    printf("\n%s:\n", title);
     for (int id = 0; id < FLAG_COUNT; id++)
-        if (set & FLAG_BIT(id))
+        if (flag_is_in(list, id))
             print_entry(help_on_flag(command_flag(topic, id)).term, command_flag(topic, id)->help);
 }
 
@@ -101,8 +100,9 @@ static void print_command(const command *topic, const juml_algorithm *algorithm)
     else if (topic->subject == SUBJECT_ESTIMATOR)
         print_estimators();
     print_flags("Flags", topic, topic->flags);
-    print_flags("Flags for reading DATA", topic, command_flags(topic) & DATA_FLAGS & ~topic->flags);
-    print_flags("Flags of every command", topic, COMMON_FLAGS);
+    if (topic->subject != SUBJECT_MACHINE)
+        print_flags("Flags for reading DATA", topic, data_flags);
+    print_flags("Flags of every command", topic, common_flags);
 }
 
 void help_print(const arguments *parsed)

@@ -88,6 +88,6 @@ const command info_command = {
     .name = "info",
     .usage = "DATA... | MODEL",
     .summary = "List what a file holds and describe each column, or say what a model holds.",
-    .flags = FLAG_BIT(FLAG_BACKENDS),
+    .flags = FLAG_LIST(FLAG_BACKENDS),
     .run = info,
 };

@@ -5,9 +5,9 @@
 #include "clusters.h"
 #include "resume.h"
 
-#define LEARNING_FLAGS                                                                                     \
-    (FLAG_BIT(FLAG_LABELS) | FLAG_BIT(FLAG_IGNORE_LABEL) | FLAG_BIT(FLAG_WEIGHTS) | FLAG_BIT(FLAG_MODEL) | \
-     FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_CORE) | FLAG_BIT(FLAG_REPORT) | CLUSTER_FLAGS | RESUME_FLAGS)
+#define LEARNING_FLAGS                                                                             \
+    FLAG_LABELS, FLAG_IGNORE_LABEL, FLAG_WEIGHTS, FLAG_MODEL, FLAG_OUTPUT, FLAG_CORE, FLAG_REPORT, \
+        CLUSTER_FLAGS, RESUME_FLAGS
 
 /* Gives the job's estimator its parameters and checkpoint, checks the outputs and opens the inputs. */
 juml_status learn_prepare(job *self);

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TABLE_FLAGS (FLAG_BIT(FLAG_HEADER) | FLAG_BIT(FLAG_SEPARATOR) | FLAG_BIT(FLAG_DECIMAL))
-#define LAUNCHER_FLAGS (FLAG_BIT(FLAG_RANKFILE) | FLAG_BIT(FLAG_HOSTFILE))
-#define INPUT_FLAGS (FLAG_BIT(FLAG_TOPOLOGY) | FLAG_BIT(FLAG_HOSTS) | FLAG_BIT(FLAG_TRAFFIC))
+#define TABLE_FLAGS FLAG_HEADER, FLAG_SEPARATOR, FLAG_DECIMAL
+#define LAUNCHER_FLAGS FLAG_RANKFILE, FLAG_HOSTFILE
+#define INPUT_FLAGS FLAG_TOPOLOGY, FLAG_HOSTS, FLAG_TRAFFIC
 
 /* --- The flags --- */
 
@@ -47,14 +47,14 @@ static juml_status read_numbers(mapping *self)
 
 static juml_status check_flags(job *self)
 {
-    const uint64_t need_traffic = LAUNCHER_FLAGS | FLAG_BIT(FLAG_LINK_BUDGET);
+    const flag_id *need_traffic = FLAG_LIST(LAUNCHER_FLAGS, FLAG_LINK_BUDGET);
     for (int id = 0; id < FLAG_COUNT && !argument(&self->arguments, FLAG_TRAFFIC); id++)
-        if ((need_traffic & FLAG_BIT(id)) && argument(&self->arguments, id))
+        if (flag_is_in(need_traffic, id) && argument(&self->arguments, id))
             return juml_fail(JUML_ERROR_ARGUMENT, "%s needs --traffic, such as --traffic all-to-all",
                              flags[id].name);
     if (argument(&self->arguments, FLAG_REPORT))
         JUML_TRY(page_check_save(self->context, argument(&self->arguments, FLAG_REPORT), &(bool){false}));
-    return documents_check(self, LAUNCHER_FLAGS | FLAG_BIT(FLAG_REPORT), INPUT_FLAGS);
+    return documents_check(self, FLAG_LIST(LAUNCHER_FLAGS, FLAG_REPORT), FLAG_LIST(INPUT_FLAGS));
 }
 
 /* --- The inputs --- */
@@ -202,9 +202,8 @@ const command map_command = {
     .summary = "Place the ranks of any MPI program so that its traffic goes the shortest way; or describe a "
                "network.",
     .subject = SUBJECT_MACHINE,
-    .flags = INPUT_FLAGS | LAUNCHER_FLAGS | TABLE_FLAGS | FLAG_BIT(FLAG_CORES) | FLAG_BIT(FLAG_SEED) |
-             FLAG_BIT(FLAG_EFFORT) | FLAG_BIT(FLAG_LINK_BUDGET) | FLAG_BIT(FLAG_BANDWIDTH) |
-             FLAG_BIT(FLAG_LATENCY) | FLAG_BIT(FLAG_REPORT),
+    .flags = FLAG_LIST(INPUT_FLAGS, LAUNCHER_FLAGS, TABLE_FLAGS, FLAG_CORES, FLAG_SEED, FLAG_EFFORT,
+                       FLAG_LINK_BUDGET, FLAG_BANDWIDTH, FLAG_LATENCY, FLAG_REPORT),
     .reworded = reworded,
     .run = map,
     .summarise = map_summarise,

@@ -35,6 +35,6 @@ const command predict_command = {
     .usage = "MODEL DATA... --output DATA [--probabilities DATA]",
     .summary = "Write the cluster, the prediction or the scaled values of each row.",
     .subject = SUBJECT_MODEL,
-    .flags = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_PROBABILITIES) | CLUSTER_FLAGS,
+    .flags = FLAG_LIST(FLAG_OUTPUT, FLAG_PROBABILITIES, CLUSTER_FLAGS),
     .run = predict,
 };

@@ -4,7 +4,7 @@
 
 #include "job.h"
 
-#define RESUME_FLAGS (FLAG_BIT(FLAG_CHECKPOINT) | FLAG_BIT(FLAG_CHECKPOINT_EVERY) | FLAG_BIT(FLAG_TIME_LIMIT))
+#define RESUME_FLAGS FLAG_CHECKPOINT, FLAG_CHECKPOINT_EVERY, FLAG_TIME_LIMIT
 
 /* Starts the clock and, if the words ask for a checkpoint, listens for signals. It comes before MPI starts,
  * so that no signal is too early. */

@@ -52,7 +52,6 @@ const command score_command = {
     .usage = "MODEL DATA... [--labels DATA]",
     .summary = "Compare a model's predictions with the labels, or say how compact its clusters are.",
     .subject = SUBJECT_MODEL,
-    .flags =
-        FLAG_BIT(FLAG_LABELS) | FLAG_BIT(FLAG_IGNORE_LABEL) | FLAG_BIT(FLAG_WEIGHTS) | FLAG_BIT(FLAG_REPORT),
+    .flags = FLAG_LIST(FLAG_LABELS, FLAG_IGNORE_LABEL, FLAG_WEIGHTS, FLAG_REPORT),
     .run = score,
 };

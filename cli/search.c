@@ -152,6 +152,7 @@ const command search_command = {
     .usage = "ESTIMATOR DATA... [--labels DATA] [--grid PARAMETER=A,B]... [--folds N] [--model FILE]",
     .summary = "Score each choice of parameters by cross-validation, and fit the best to all rows.",
     .subject = SUBJECT_ESTIMATOR,
-    .flags = LEARNING_FLAGS | (FLAG_BIT(FLAG_WARM_START) - FLAG_BIT(FLAG_GRID)),
+    .flags = FLAG_LIST(LEARNING_FLAGS, FLAG_GRID, FLAG_N_ITER, FLAG_SCORING, FLAG_FOLDS, FLAG_SPLIT,
+                       FLAG_GROUPS, FLAG_BLOCK_SIZE, FLAG_SEARCH_SEED),
     .run = search,
 };

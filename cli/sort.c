@@ -100,6 +100,6 @@ const command sort_command = {
     .name = "sort",
     .usage = "DATA... --output DATA [--by COLUMN]",
     .summary = "Sort the rows by one column, by default the first.",
-    .flags = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_BY),
+    .flags = FLAG_LIST(FLAG_OUTPUT, FLAG_BY),
     .run = sort,
 };

@@ -119,8 +119,8 @@ static juml_status run(tuning *self)
 {
     job *task = self->job;
     JUML_TRY(read_options(&task->arguments, &self->options));
-    JUML_TRY(documents_check(task, FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_EXPORT_OMPI) | FLAG_BIT(FLAG_REPORT),
-                             FLAG_BIT(FLAG_TUNING)));
+    JUML_TRY(
+        documents_check(task, FLAG_LIST(FLAG_OUTPUT, FLAG_EXPORT_OMPI, FLAG_REPORT), FLAG_LIST(FLAG_TUNING)));
     juml_tune_options learning = self->options, checking = self->options;
     if (!argument(&task->arguments, FLAG_TUNING)) {
         learning.seconds *= 1 - CHECK_SHARE;
@@ -156,8 +156,8 @@ const command tune_command = {
     .usage = "[--output FILE] [--time-limit SECONDS] [--export-ompi FILE]",
     .summary = "Time the collectives' methods on these ranks, and learn which to use where.",
     .subject = SUBJECT_MACHINE,
-    .flags = FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_REPORT) | FLAG_BIT(FLAG_TIME_LIMIT) |
-             FLAG_BIT(FLAG_LARGEST) | FLAG_BIT(FLAG_EXPORT_OMPI) | FLAG_BIT(FLAG_COMMUTATIVE),
+    .flags = FLAG_LIST(FLAG_OUTPUT, FLAG_REPORT, FLAG_TIME_LIMIT, FLAG_LARGEST, FLAG_EXPORT_OMPI,
+                       FLAG_COMMUTATIVE),
     .reworded = reworded,
     .run = tune,
     .summarise = tune_summarise,

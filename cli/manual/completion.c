@@ -38,7 +38,7 @@ static void print_command(const command *topic)
     if (topic->subject == SUBJECT_ESTIMATOR)
         printf("_juml_learners+=' %s'\n", topic->name);
     for (int id = 0; id < FLAG_COUNT; id++)
-        if (command_flags(topic) & FLAG_BIT(id))
+        if (command_takes(topic, id))
             print_flag(topic->name, command_flag(topic, id));
 }
 

@@ -29,10 +29,10 @@ static void print_entry(help_entry entry)
     print_line(entry.description);
 }
 
-static void print_flags(const command *topic, uint64_t set)
+static void print_flags(const command *topic, const flag_id *list)
 {
     for (int id = 0; id < FLAG_COUNT; id++)
-        if (set & FLAG_BIT(id))
+        if (flag_is_in(list, id))
             print_entry(help_on_flag(command_flag(topic, id)));
 }
 
@@ -56,9 +56,9 @@ static void print_commands(void)
         print_flags(command_at(i), command_at(i)->flags);
     }
     printf(".SH FLAGS FOR READING DATA\n");
-    print_flags(NULL, DATA_FLAGS);
+    print_flags(NULL, data_flags);
     printf(".SH FLAGS OF EVERY COMMAND\n");
-    print_flags(NULL, COMMON_FLAGS);
+    print_flags(NULL, common_flags);
 }
 
 static void print_estimators(void)
