@@ -109,18 +109,18 @@ static juml_status refuse_flag(const arguments *parsed, const char *name)
     return juml_fail(JUML_ERROR_ARGUMENT, "%s has no flag %s; see 'juml help %s'", topic, name, topic);
 }
 
+/* A parameter comes first, so that a plug-in's commands keep their meaning when juml gains a flag. */
 static juml_status parse_flag(const typed_flag *typed, arguments *parsed)
 {
     const char *name = typed->name.text;
+    const int index = parameter_of_flag(parsed->algorithm, name);
+    if (index >= 0)
+        return parameter_at(parsed, index)->type == JUML_PARAMETER_SWITCH
+                   ? take_switch(typed, &parsed->parameters[index])
+                   : take_value(typed, parsed->parameters[index] != NULL, &parsed->parameters[index]);
     for (int id = 0; id < FLAG_COUNT; id++)
         if (command_takes(parsed->command, id) && is(name, flags[id].name))
             return take_flag(typed, command_flag(parsed->command, id), &parsed->values[id]);
-    const juml_parameter *parameter = NULL;
-    for (int i = 0; (parameter = parameter_at(parsed, i)); i++)
-        if (is(name, parameter_flag(parameter).text) || is(name, parameter_alias(parameter)))
-            return parameter->type == JUML_PARAMETER_SWITCH
-                       ? take_switch(typed, &parsed->parameters[i])
-                       : take_value(typed, parsed->parameters[i] != NULL, &parsed->parameters[i]);
     return refuse_flag(parsed, name);
 }
 
@@ -135,13 +135,8 @@ static juml_status choose_algorithm(const char *name, arguments *parsed)
         return choices_refuse(&known, "estimator", name);
     }
     int count = 0;
-    for (; parameter_at(parsed, count); count++)
-        for (int id = 0; id < FLAG_COUNT; id++)
-            if ((command_takes(&fit_command, id) || command_takes(&search_command, id)) &&
-                is(parameter_flag(parameter_at(parsed, count)).text, flags[id].name))
-                return juml_fail(JUML_ERROR_ARGUMENT,
-                                 "the parameter %s of %s has the name of one of juml's flags",
-                                 parameter_at(parsed, count)->name, name);
+    while (parameter_at(parsed, count))
+        count++;
     return POOL_NEW(parsed->parameters, count);
 }
 

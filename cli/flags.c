@@ -118,3 +118,14 @@ const char *parameter_alias(const juml_parameter *parameter)
         return "-k";
     return strcmp(parameter->name, "random_state") == 0 ? "--seed" : NULL;
 }
+
+int parameter_of_flag(const juml_algorithm *algorithm, const char *name)
+{
+    const juml_parameter *parameter = NULL;
+    for (int i = 0; algorithm && (parameter = juml_algorithm_parameter(algorithm, i)); i++) {
+        const char *alias = parameter_alias(parameter);
+        if (strcmp(name, parameter_flag(parameter).text) == 0 || (alias && strcmp(name, alias) == 0))
+            return i;
+    }
+    return -1;
+}

@@ -96,4 +96,7 @@ flag_name parameter_flag(const juml_parameter *parameter);
 /* "-k" for n_clusters; NULL for most. */
 const char *parameter_alias(const juml_parameter *parameter);
 
+/* The index of the parameter with that flag or alias; -1 if there is none, or no algorithm. */
+int parameter_of_flag(const juml_algorithm *algorithm, const char *name);
+
 #endif

@@ -58,12 +58,15 @@ static void print_entry(const char *term, const char *description)
     printf("\n");
 }
 
-static void print_flags(const char *title, const command *topic, const flag_id *list)
+/* A plug-in's parameter hides the flag of its name. */
+static void print_flags(const char *title, const arguments *parsed, const flag_id *list)
 {
     printf("\n%s:\n", title);
-    for (int id = 0; id < FLAG_COUNT; id++)
-        if (flag_is_in(list, id))
-            print_entry(help_on_flag(command_flag(topic, id)).term, command_flag(topic, id)->help);
+    for (int id = 0; id < FLAG_COUNT; id++) {
+        const flag *known = command_flag(parsed->command, id);
+        if (flag_is_in(list, id) && parameter_of_flag(parsed->algorithm, known->name) < 0)
+            print_entry(help_on_flag(known).term, known->help);
+    }
 }
 
 static void print_parameters(const juml_algorithm *algorithm)
@@ -91,24 +94,25 @@ static void print_overview(void)
     print_estimators();
 }
 
-static void print_command(const command *topic, const juml_algorithm *algorithm)
+static void print_command(const arguments *parsed)
 {
+    const command *topic = parsed->command;
     printf("juml %s %s\n\n%s\n%s", topic->name, topic->usage, topic->summary,
            topic->subject == SUBJECT_MACHINE ? "" : help_about_data);
-    if (algorithm)
-        print_parameters(algorithm);
+    if (parsed->algorithm)
+        print_parameters(parsed->algorithm);
     else if (topic->subject == SUBJECT_ESTIMATOR)
         print_estimators();
-    print_flags("Flags", topic, topic->flags);
+    print_flags("Flags", parsed, topic->flags);
     if (topic->subject != SUBJECT_MACHINE)
-        print_flags("Flags for reading DATA", topic, data_flags);
-    print_flags("Flags of every command", topic, common_flags);
+        print_flags("Flags for reading DATA", parsed, data_flags);
+    print_flags("Flags of every command", parsed, common_flags);
 }
 
 void help_print(const arguments *parsed)
 {
     if (parsed->command)
-        print_command(parsed->command, parsed->algorithm);
+        print_command(parsed);
     else
         print_overview();
 }

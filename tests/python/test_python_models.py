@@ -12,6 +12,7 @@ import pytest
 
 import juml
 from juml._library import DECLARATIONS
+from juml._tables import algorithms
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -52,6 +53,13 @@ def test_signatures_and_help_come_from_the_tables(command):
     assert repr(juml.MLPClassifier((3, 2), tol=0)) == "MLPClassifier(hidden_layer_sizes=(3, 2), tol=0)"
     assert (juml.HPDBSCAN, juml.GaussianNaiveBayes) == (juml.DBSCAN, juml.GaussianNB)
     assert not hasattr(juml.DecisionTreeRegressor(), "predict_proba")
+
+
+def test_no_built_in_parameter_hides_a_flag(command):
+    text = command("help", "fit").stdout + command("help", "search").stdout
+    flags = {flag.replace("-", "_") for flag in re.findall(r"^  --([\w-]+)", text, re.MULTILINE)}
+    assert {"labels", "grid", "json"} <= flags
+    assert not flags & {each.name for algorithm in algorithms() for each in algorithm.parameters}
 
 
 def test_wrong_parameters_are_named(iris):
