@@ -46,11 +46,8 @@ static juml_status compose(const char *path, document_writer *write, void *user,
     return status;
 }
 
-juml_status document_save(job *self, flag_id id, document_writer *write, void *user)
+juml_status document_write(job *self, const char *path, document_writer *write, void *user)
 {
-    const char *path = argument(&self->arguments, id);
-    if (!path)
-        return JUML_OK;
     char *text = NULL;
     size_t size = 0;
     const bool composes = juml_context_rank(self->context) == 0;
@@ -58,8 +55,16 @@ juml_status document_save(job *self, flag_id id, document_writer *write, void *u
         juml_context_agree(self->context, composes ? compose(path, write, user, &text, &size) : JUML_OK);
     if (status == JUML_OK)
         status = juml_bytes_save(self->context, text, (int64_t)size, path);
-    if (status == JUML_OK)
-        report_append(self, "written", json_text(path));
     free(text);
     return status;
+}
+
+juml_status document_save(job *self, flag_id id, document_writer *write, void *user)
+{
+    const char *path = argument(&self->arguments, id);
+    if (!path)
+        return JUML_OK;
+    JUML_TRY(document_write(self, path, write, user));
+    report_append(self, "written", json_text(path));
+    return JUML_OK;
 }

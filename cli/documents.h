@@ -13,7 +13,10 @@ juml_status documents_check(job *self, const flag_id *written, const flag_id *re
 /* A failure of the stream is found by its owner. */
 typedef juml_status document_writer(FILE *out, void *user);
 
-/* COLLECTIVE. If the flag was given, saves what `write` writes on rank 0, and lists it in the report. */
+/* COLLECTIVE. Saves what `write` writes on rank 0. */
+juml_status document_write(job *self, const char *path, document_writer *write, void *user);
+
+/* COLLECTIVE. The same at the path of a flag, if that was given; and it lists the file in the report. */
 juml_status document_save(job *self, flag_id id, document_writer *write, void *user);
 
 #endif

@@ -8,6 +8,9 @@
  */
 juml_status inputs_list(job *self);
 
+/* How many of the samples' files hold different rows. Stacked ones do not, so the first stands for all. */
+int inputs_row_parts(const job *self);
+
 /* Adds the DATA that holds a parameter's numbers, at the end of the list. */
 juml_status inputs_list_parameter(job *self, const char *parameter, const char *text);
 

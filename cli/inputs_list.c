@@ -51,8 +51,7 @@ static juml_status add_parts(const job *self, const char *text, int first, int c
     return JUML_OK;
 }
 
-/* The files that hold different rows. Stacked ones hold the same rows, so the first stands for all. */
-static int row_parts(const job *self)
+int inputs_row_parts(const job *self)
 {
     return argument(&self->arguments, FLAG_STACK) ? 1 : self->inputs->count;
 }
@@ -61,7 +60,7 @@ static int row_parts(const job *self)
 static juml_status list_per_row(job *self, role purpose, flag_id id)
 {
     const word_list *texts = &self->arguments.values[id];
-    const int files = row_parts(self);
+    const int files = inputs_row_parts(self);
     if (texts->count == 0)
         return JUML_OK;
     input *list = NULL;
@@ -91,9 +90,9 @@ static juml_status list_condition(job *self, const char *text)
     const char *name = NULL;
     input *list = NULL;
     JUML_TRY(pool_copy(text, length, &name));
-    JUML_TRY(add_input(self, ROLE_CONDITION, row_parts(self), &list));
+    JUML_TRY(add_input(self, ROLE_CONDITION, inputs_row_parts(self), &list));
     list->detail = condition;
-    return add_parts(self, name, 0, row_parts(self), list);
+    return add_parts(self, name, 0, inputs_row_parts(self), list);
 }
 
 juml_status inputs_list(job *self)
@@ -105,7 +104,7 @@ juml_status inputs_list(job *self)
     const word_list *conditions = &self->arguments.values[FLAG_WHERE];
     for (int i = 0; i < conditions->count; i++)
         JUML_TRY(list_condition(self, conditions->items[i]));
-    return clouds_open(self, row_parts(self));
+    return clouds_open(self, inputs_row_parts(self));
 }
 
 juml_status inputs_list_parameter(job *self, const char *parameter, const char *text)

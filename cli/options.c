@@ -12,16 +12,6 @@ static bool says(const arguments *parsed, flag_id id, const char *word)
     return argument(parsed, id) && strcmp(argument(parsed, id), word) == 0;
 }
 
-static juml_status read_threads(const char *text, int *threads)
-{
-    char *end = NULL;
-    const long count = strtol(text, &end, 10);
-    if (*end || count < 1 || count > INT_MAX)
-        return juml_fail(JUML_ERROR_ARGUMENT, "--threads takes a whole number above 0, not '%s'", text);
-    *threads = (int)count;
-    return JUML_OK;
-}
-
 static juml_status read_memory(const char *text, int64_t *memory)
 {
     char *unit = NULL;
@@ -73,8 +63,9 @@ juml_status options_read_count(const arguments *parsed, flag_id id, int64_t leas
 
 juml_status options_read(const arguments *parsed, options *chosen)
 {
-    if (argument(parsed, FLAG_THREADS))
-        JUML_TRY(read_threads(argument(parsed, FLAG_THREADS), &chosen->threads));
+    int64_t threads = 0;
+    JUML_TRY(options_read_count(parsed, FLAG_THREADS, 1, &threads));
+    chosen->threads = threads < INT_MAX ? (int)threads : INT_MAX;
     if (argument(parsed, FLAG_MEMORY))
         JUML_TRY(read_memory(argument(parsed, FLAG_MEMORY), &chosen->memory));
     chosen->skips_missing = says(parsed, FLAG_MISSING, "skip");

@@ -1,5 +1,6 @@
 #include "page.h"
 
+#include "documents.h"
 #include "formats/colours.h"
 #include "html.h"
 #include "inputs.h"
@@ -218,8 +219,7 @@ static void write_pairs(const page *self, const char *heading, json_t *pairs)
     const char *name = NULL;
     json_t *value = NULL;
     html(self->out, "<h2>%s</h2>\n<div class=\"wide\"><table class=\"facts\">\n", heading);
-    json_object_foreach(pairs, name, value)
-    {
+    json_object_foreach (pairs, name, value) {
         if (json_is_null(value))
             continue;
         html(self->out, "<tr><td>");
@@ -281,16 +281,14 @@ static json_t *collect_facts(const job *self)
     return facts;
 }
 
-static juml_status compose(page *self, char **text, size_t *size)
+static juml_status compose(FILE *out, void *user)
 {
-    self->out = open_memstream(text, size);
+    page *self = user;
+    self->out = out;
     self->facts = collect_facts(self->job);
-    if (self->out && report_is_whole())
+    if (report_is_whole())
         write_all(self);
     json_decref(self->facts);
-    const bool is_written = self->out && !ferror(self->out);
-    if (!self->out || fclose(self->out) != 0 || !is_written || !report_is_whole())
-        return juml_fail(JUML_ERROR_MEMORY, "out of memory for the report");
     return JUML_OK;
 }
 
@@ -302,13 +300,7 @@ juml_status page_save(job *self, const char *path)
         JUML_TRY(juml_column_bounds(result, &made.least, &made.greatest));
     if (page_has_map(self))
         JUML_TRY(juml_picture_encode(inputs_dataset(self, ROLE_SAMPLES), result, &made.png, &made.png_size));
-    char *text = NULL;
-    size_t size = 0;
-    juml_status status = juml_context_agree(
-        self->context, juml_context_rank(self->context) == 0 ? compose(&made, &text, &size) : JUML_OK);
-    if (status == JUML_OK)
-        status = juml_bytes_save(self->context, text, (int64_t)size, path);
-    free(text);
+    const juml_status status = document_write(self, path, compose, &made);
     free(made.png);
     return status;
 }

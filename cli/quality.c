@@ -3,14 +3,6 @@
 #include "inputs.h"
 #include "report.h"
 
-#include <math.h>
-
-/* Tallies are whole unless the weights are not. */
-static json_t *json_tally(double tally)
-{
-    return tally == floor(tally) && tally < 0x1p53 ? json_integer((json_int_t)tally) : json_number(tally);
-}
-
 static void describe_confusion(const juml_confusion *confusion, json_t *scores)
 {
     json_t *names = json_array(), *matrix = json_array(), *per_class = json_array();
@@ -20,13 +12,13 @@ static void describe_confusion(const juml_confusion *confusion, json_t *scores)
         const juml_class_scores own = *juml_confusion_class(confusion, truth);
         json_t *row = json_array();
         for (int64_t predicted = 0; predicted < classes; predicted++)
-            json_array_append_new(row, json_tally(juml_confusion_at(confusion, truth, predicted)));
+            json_array_append_new(row, json_amount(juml_confusion_at(confusion, truth, predicted)));
         json_array_append_new(names, json_text(name));
         json_array_append_new(matrix, row);
         json_array_append_new(per_class,
                               json_pack("{so so so so so}", "class", json_text(name), "precision",
                                         json_number(own.precision), "recall", json_number(own.recall), "f1",
-                                        json_number(own.f1), "support", json_tally(own.support)));
+                                        json_number(own.f1), "support", json_amount(own.support)));
     }
     json_object_set_new(scores, "accuracy", json_number(juml_confusion_accuracy(confusion)));
     json_object_set_new(scores, "kappa", json_number(juml_confusion_kappa(confusion)));

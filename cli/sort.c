@@ -39,7 +39,7 @@ static juml_status open_keys(job *self, const char *by, juml_dataset **keys)
         JUML_TRY(juml_cloud_dataset(self->cloud, by, NULL, keys));
         return require_one_for_each(self, *keys, juml_dataset_rows(self->inputs->dataset));
     }
-    const int count = argument(&self->arguments, FLAG_STACK) ? 1 : self->inputs->count;
+    const int count = inputs_row_parts(self);
     juml_dataset **parts = NULL;
     JUML_TRY(POOL_NEW(parts, count));
     juml_status status = JUML_OK;
@@ -80,8 +80,6 @@ static juml_status sort(job *self)
     if (!argument(&self->arguments, FLAG_OUTPUT))
         return juml_fail(JUML_ERROR_ARGUMENT, "sort needs --output, as in --output sorted.h5");
     const char *by = argument(&self->arguments, FLAG_BY);
-    if (by && !*by)
-        return juml_fail(JUML_ERROR_ARGUMENT, "--by needs a column's name or number");
     JUML_TRY(inputs_list(self));
     JUML_TRY(outputs_check(self, "data"));
     self->options.tables.expects_all = true;
