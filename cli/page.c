@@ -5,6 +5,7 @@
 #include "html.h"
 #include "inputs.h"
 #include "report.h"
+#include "scores.h"
 #include "table.h"
 
 #include <juml/blocks.h>

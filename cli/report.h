@@ -6,19 +6,7 @@
 #define JUML_CLI_REPORT_H
 
 #include "job.h"
-
-/* Call it before any other use of Jansson. */
-json_t *report_create(void);
-
-/* False once any of it could not be allocated. */
-bool report_is_whole(void);
-
-/* Any bytes, and any number. NULL and numbers that are not finite become null. */
-json_t *json_text(const char *text);
-json_t *json_number(double value);
-
-/* A whole number as an integer. */
-json_t *json_amount(double value);
+#include "values.h"
 
 /* These take over `value`. The second adds to a list. */
 void report_set(job *self, const char *key, json_t *value);
@@ -39,9 +27,6 @@ void report_parameters(job *self);
 
 /* The names of the model's features, if they have any. */
 void report_feature_names(job *self);
-
-/* One number, a list or a list of rows. */
-json_t *json_state(const juml_state *state);
 
 /* Adds where the job ran and for how long, and prints as the flags ask. */
 juml_status report_print(job *self);

@@ -1,5 +1,6 @@
 #include "summary.h"
 
+#include "scores.h"
 #include "table.h"
 
 #include <stdio.h>
@@ -176,8 +177,7 @@ static void print_parameters(json_t *parameters)
 {
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach(parameters, name, value)
-    {
+    json_object_foreach (parameters, name, value) {
         printf("  %-*s %.*s%s\n", LABEL_WIDTH - 2, name, LONGEST_PARAMETER, json_string_value(value),
                json_string_length(value) > LONGEST_PARAMETER ? "..." : "");
     }
@@ -203,15 +203,15 @@ static void print_states(json_t *states)
 {
     const char *name = NULL;
     json_t *values = NULL;
-    json_object_foreach(states, name, values) print_state(name, values);
+    json_object_foreach (states, name, values)
+        print_state(name, values);
 }
 
 static void print_shapes(json_t *datasets)
 {
     const char *name = NULL;
     json_t *shape = NULL;
-    json_object_foreach(datasets, name, shape)
-    {
+    json_object_foreach (datasets, name, shape) {
         start_line(name);
         printf("%" JSON_INTEGER_FORMAT " x %" JSON_INTEGER_FORMAT "\n",
                json_integer_value(json_array_get(shape, 0)), json_integer_value(json_array_get(shape, 1)));

@@ -4,12 +4,6 @@
 
 #include <jansson.h>
 
-/* The keys of the scores that are one number, in the order in which they are shown; NULL ends them. */
-extern const char *const score_names[];
-
-/* The results of a search as rows under a heading: the first `most` candidates, and the best. */
-json_t *search_table(const json_t *report, size_t most);
-
 /* A number or a switch as people read it; anything else is a dash. */
 typedef struct spelled_value {
     char text[32];
