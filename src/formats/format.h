@@ -76,12 +76,4 @@ juml_status juml_open_columns(const juml_names *names, juml_part_opener *open, v
  * for any other source, it does nothing. The caller releases the source, also after a failure. */
 juml_status juml_spell_classes(const juml_names *words, juml_source **source);
 
-bool juml_is_folder(const char *path);
-
-/* Fails unless `path` is a readable regular file with something in it. */
-juml_status juml_check_readable(const char *path);
-
-/* Whether `path` has one of the endings, in any letter case. */
-bool juml_has_ending(const char *path, const char *endings);
-
 #endif

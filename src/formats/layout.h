@@ -82,6 +82,11 @@ typedef struct juml_plain_array {
 /* A juml_box_reader, whose user is a juml_plain_array. */
 juml_status juml_read_plain_box(void *array, const juml_box *box, void *cells);
 
+/* For a scratch file. */
+juml_status juml_write_plain_box(const juml_plain_array *array, const juml_box *box, void *cells);
+
+/* --- stage.c --- */
+
 /* A chunk may reach over many steps of a long reading: one that holds a whole map, say, where the features
  * are time steps. So that each is decoded only once, such a band of chunks is first copied to a scratch file.
  * Zeroed, a stage is empty. */

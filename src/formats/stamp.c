@@ -91,13 +91,3 @@ juml_status juml_stamp_read(const juml_stamp *stamp, const char *name, int threa
     close(descriptor);
     return status;
 }
-
-int64_t juml_read_start(const char *path, void *bytes, int64_t size)
-{
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return 0;
-    const ssize_t got = read(file, bytes, (size_t)size);
-    close(file);
-    return juml_max(got, 0);
-}

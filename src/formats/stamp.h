@@ -29,7 +29,4 @@ juml_status juml_read_bytes(int descriptor, const char *name, int threads, int64
 juml_status juml_stamp_read(const juml_stamp *stamp, const char *name, int threads, int64_t offset,
                             int64_t size, void *out);
 
-/* Stores up to `size` of a file's first bytes, and returns how many it has; 0 if it cannot be read. */
-int64_t juml_read_start(const char *path, void *bytes, int64_t size);
-
 #endif

@@ -1,6 +1,7 @@
 #include "formats/hdf5/entry.h"
 
 #include "formats/hdf5/library.h"
+#include "formats/paths.h"
 
 /* The ending counts too, so that a damaged file is not taken for a table. */
 static bool recognises(const char *path)

@@ -3,6 +3,7 @@
 
 #include "formats/hdf5/catalogue.h"
 #include "formats/hdf5/column.h"
+#include "formats/paths.h"
 
 #include <string.h>
 

@@ -124,14 +124,14 @@ hid_t juml_hdf5_type_of(hid_t object)
     return is_attribute(object) ? H5Aget_type(object) : H5Dget_type(object);
 }
 
-hid_t juml_hdf5_space_of(hid_t object)
+static hid_t space_of(hid_t object)
 {
     return is_attribute(object) ? H5Aget_space(object) : H5Dget_space(object);
 }
 
 int64_t juml_hdf5_count(hid_t object)
 {
-    JUML_SCOPED_ID space = juml_hdf5_space_of(object);
+    JUML_SCOPED_ID space = space_of(object);
     return juml_max(H5Sget_simple_extent_npoints(space), 0);
 }
 

@@ -36,7 +36,6 @@ void juml_hdf5_free_texts(hid_t memory_type, const char *items, int64_t count);
 /* --- Reading an open attribute or dataset --- */
 
 hid_t juml_hdf5_type_of(hid_t object);
-hid_t juml_hdf5_space_of(hid_t object);
 int64_t juml_hdf5_count(hid_t object);
 bool juml_hdf5_is_text(hid_t object);
 juml_status juml_hdf5_get(hid_t object, const char *owner, hid_t memory_type, void *values);

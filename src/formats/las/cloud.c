@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "formats/las/projection.h"
+#include "formats/paths.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "formats/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

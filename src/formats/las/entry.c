@@ -2,7 +2,7 @@
 #include "formats/las/cloud.h"
 
 #include "formats/las/attributes.h"
-#include "formats/stamp.h"
+#include "formats/paths.h"
 
 #include <stdlib.h>
 

@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "formats/las/bytes.h"
+#include "formats/stamp.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,15 +37,7 @@ static juml_status truncated(const juml_las_file *file, const char *inside)
 
 juml_status juml_las_read_bytes(const juml_las_file *file, int64_t start, int64_t size, void *bytes)
 {
-    for (int64_t done = 0; done < size;) {
-        const ssize_t got =
-            pread(file->descriptor, (char *)bytes + done, (size_t)(size - done), start + done);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return juml_fail(JUML_ERROR_FILE, "cannot read %s: %s", file->path,
-                             got ? strerror(errno) : "it is truncated");
-        done += juml_max(got, 0);
-    }
-    return JUML_OK;
+    return juml_read_bytes(file->descriptor, file->path, 1, start, size, bytes);
 }
 
 static int64_t field(const juml_las_file *file, int place, size_t size)

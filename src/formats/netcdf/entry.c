@@ -1,7 +1,7 @@
 /* netCDF in the table of formats, and which variables a user means. */
 #include "formats/netcdf/entry.h"
 
-#include "formats/stamp.h"
+#include "formats/paths.h"
 
 #include <string.h>
 

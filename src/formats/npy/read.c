@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "context/threads.h"
 #include "formats/npy/header.h"
+#include "formats/paths.h"
 #include "formats/stamp.h"
 
 #include <iconv.h>

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "formats/format.h"
+#include "formats/paths.h"
 #include "formats/replace.h"
 
 #include <png.h>

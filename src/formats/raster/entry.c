@@ -1,7 +1,7 @@
 /* Rasters in the table of formats. */
 #include "formats/raster/entry.h"
 
-#include "formats/stamp.h"
+#include "formats/paths.h"
 
 #include <string.h>
 

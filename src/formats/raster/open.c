@@ -3,6 +3,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "formats/paths.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "formats/paths.h"
 
 #include <strings.h>
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
+#include "formats/paths.h"
 #include "formats/replace.h"
 #include "formats/table/print.h"
 
