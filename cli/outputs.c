@@ -121,6 +121,14 @@ static juml_status list_dataset(job *self, output_id id, const char *default_nam
                                    &target->replaces);
 }
 
+static juml_status check_picture(juml_context *context, const char *path, bool *replaces)
+{
+    if (!has_ending(path, ".png"))
+        return juml_fail(JUML_ERROR_ARGUMENT,
+                         "a picture is a PNG file, so its name must end in .png, unlike %s", path);
+    return juml_bytes_check_save(context, path, replaces);
+}
+
 static juml_status list_file(job *self, output_id id,
                              juml_status (*check)(juml_context *, const char *, bool *))
 {
@@ -206,7 +214,7 @@ juml_status outputs_check(job *self, const char *result_name)
     JUML_TRY(list_dataset(self, OUTPUT_RESULT, result_name));
     JUML_TRY(list_dataset(self, OUTPUT_CORE, "core"));
     JUML_TRY(list_dataset(self, OUTPUT_SUMMARY, "clusters"));
-    JUML_TRY(list_file(self, OUTPUT_PICTURE, juml_picture_check_save));
+    JUML_TRY(list_file(self, OUTPUT_PICTURE, check_picture));
     JUML_TRY(list_file(self, OUTPUT_MODEL, juml_estimator_check_save));
     JUML_TRY(list_file(self, OUTPUT_REPORT, page_check_save));
     JUML_TRY(spare_inputs(self));

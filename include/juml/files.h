@@ -6,6 +6,8 @@
 #include <juml/dataset.h>
 #include <juml/estimator.h>
 
+/* --- Datasets --- */
+
 typedef enum juml_header { JUML_HEADER_DETECT = 0, JUML_HEADER_YES = 1, JUML_HEADER_NO = 2 } juml_header;
 
 /* Start from JUML_OPEN_DEFAULTS. A format ignores the options that are not about it. */
@@ -35,9 +37,6 @@ JUML_API juml_status juml_dataset_open(juml_context *context, const char *path, 
 JUML_API juml_status juml_dataset_open_with(juml_context *context, const char *path, const char *names,
                                             const juml_open_options *options, juml_dataset **dataset);
 
-/* The other files that an opened dataset reads, such as the sources of a VRT; NULL past the last. */
-JUML_API const char *juml_dataset_other_file(const juml_dataset *dataset, int64_t index);
-
 /* COLLECTIVE. Tells `handler`, on every rank, each name that the file has to open, with its shape and type in
  * a few words. `needs_names` learns whether it has several that could be meant. It and `options` may be NULL.
  */
@@ -51,12 +50,17 @@ JUML_API juml_status juml_file_list(juml_context *context, const char *path, con
  * order. */
 JUML_API juml_status juml_dataset_save(juml_dataset *dataset, const char *path, const char *name);
 
+/* --- Models --- */
+
 /* COLLECTIVE. The bytes depend on the fitted model alone. Loading checks the whole file and runs no code from
  * it. It also takes the k-means, naive Bayes and network models of the original JuML. */
 JUML_API juml_status juml_estimator_save(const juml_estimator *estimator, const char *path);
 JUML_API juml_status juml_estimator_load(juml_context *context, const char *path, juml_estimator **estimator);
 
-/* The same file in memory, for the caller to free. Encoding is local, so it refuses a model with saved
+/* COLLECTIVE. Whether the file claims to be a saved model. */
+JUML_API juml_status juml_file_is_model(juml_context *context, const char *path, bool *is_model);
+
+/* A model's file in memory, for the caller to free. Encoding is local, so it refuses a model with saved
  * datasets that are spread over several ranks. Decoding is COLLECTIVE, and each rank passes all the bytes. */
 JUML_API juml_status juml_estimator_encode(const juml_estimator *estimator, void **bytes, int64_t *size);
 JUML_API juml_status juml_estimator_decode(juml_context *context, const void *bytes, int64_t size,
@@ -69,19 +73,6 @@ JUML_API juml_status juml_estimator_decode(juml_context *context, const void *by
  * the file holds now. */
 JUML_API juml_status juml_estimator_set_checkpoint(juml_estimator *estimator, const char *path,
                                                    double seconds, int64_t *steps, bool *is_done);
-
-/* COLLECTIVE. Fail now for what would make the save fail after a long job, and say whether it would replace
- * something. */
-JUML_API juml_status juml_dataset_check_save(juml_context *context, const char *path, const char *name,
-                                             bool *replaces);
-JUML_API juml_status juml_estimator_check_save(juml_context *context, const char *path, bool *replaces);
-
-/* COLLECTIVE. Fails now if the format of `path` cannot hold results for the rows of `like`, as a raster
- * cannot hold those of a table. */
-JUML_API juml_status juml_dataset_check_shape(juml_dataset *like, const char *path);
-
-/* COLLECTIVE. Whether the file claims to be a saved model. */
-JUML_API juml_status juml_file_is_model(juml_context *context, const char *path, bool *is_model);
 
 /* --- Point clouds. juml_dataset_open() reads one too; a handle is for several paths, and for writing. --- */
 
@@ -105,6 +96,8 @@ JUML_API juml_status juml_cloud_dataset(juml_cloud *cloud, const char *names,
 JUML_API juml_status juml_cloud_save(juml_cloud *cloud, juml_dataset *values, const char *path,
                                      const char *name);
 
+/* --- Pictures, and files that the caller makes --- */
+
 /* COLLECTIVE. Draws a PNG file, in a colour for each label and in grey for negative ones. Samples that are
  * the cells of a grid give a map, for which `labels` may also be probabilities, or one column of floats, from
  * dark for the least to bright. Others are points, whose first two columns are seen from above; a third says
@@ -119,10 +112,23 @@ JUML_API juml_status juml_picture_encode(juml_dataset *points, juml_dataset *lab
 JUML_API juml_status juml_bytes_save(juml_context *context, const void *bytes, int64_t size,
                                      const char *path);
 
-/* COLLECTIVE. These are like juml_dataset_check_save(). */
+/* --- Finding out before a long job that its results could not be saved --- */
+
+/* COLLECTIVE. Each fails now for what would make its save fail, and says whether that would replace
+ * something. The last serves for pictures too. */
+JUML_API juml_status juml_dataset_check_save(juml_context *context, const char *path, const char *name,
+                                             bool *replaces);
+JUML_API juml_status juml_estimator_check_save(juml_context *context, const char *path, bool *replaces);
 JUML_API juml_status juml_cloud_check_save(juml_cloud *cloud, const char *path, const char *name,
                                            bool *replaces);
 JUML_API juml_status juml_bytes_check_save(juml_context *context, const char *path, bool *replaces);
-JUML_API juml_status juml_picture_check_save(juml_context *context, const char *path, bool *replaces);
+
+/* COLLECTIVE. Fails now if the format of `path` cannot hold results for the rows of `like`, as a raster
+ * cannot hold those of a table. */
+JUML_API juml_status juml_dataset_check_shape(juml_dataset *like, const char *path);
+
+/* The other files that an opened dataset reads, and that no result should replace, such as the sources of a
+ * VRT. NULL past the last. */
+JUML_API const char *juml_dataset_other_file(const juml_dataset *dataset, int64_t index);
 
 #endif

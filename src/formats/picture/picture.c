@@ -5,8 +5,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "formats/format.h"
-#include "formats/paths.h"
-#include "formats/replace.h"
 
 #include <png.h>
 
@@ -54,16 +52,6 @@ static juml_status encode(picture *self)
 
 /* --- The whole --- */
 
-static juml_status check_path(const juml_context *context, const char *path)
-{
-    JUML_TRY(
-        juml_comm_require_same(&context->comm, juml_hash_text(JUML_HASH_START, path), "the file to write"));
-    if (!juml_has_ending(path, ".png"))
-        return juml_fail(JUML_ERROR_ARGUMENT,
-                         "a picture is a PNG file, so its name must end in .png, unlike %s", path);
-    return JUML_OK;
-}
-
 static juml_status mark_points(picture *self, juml_dataset *points, juml_dataset *labels)
 {
     if (juml_dataset_columns(points) < 2)
@@ -97,7 +85,8 @@ static juml_status mark(picture *self, juml_dataset *points, juml_dataset *label
 static juml_status draw(picture *self, juml_dataset *points, juml_dataset *labels, const char *path)
 {
     const juml_comm *comm = &points->context->comm;
-    JUML_TRY(path ? check_path(points->context, path) : JUML_OK);
+    JUML_TRY(path ? juml_comm_require_same(comm, juml_hash_text(JUML_HASH_START, path), "the file to write")
+                  : JUML_OK);
     JUML_TRY(mark(self, points, labels));
     JUML_TRY(comm->rank == 0 ? encode(self) : JUML_OK);
     return path ? juml_bytes_save(points->context, self->file, self->size, path) : JUML_OK;
@@ -138,13 +127,4 @@ juml_status juml_picture_encode(juml_dataset *points, juml_dataset *labels, void
     *bytes = status == JUML_OK ? self.file : NULL;
     *size = self.size;
     return status;
-}
-
-juml_status juml_picture_check_save(juml_context *context, const char *path, bool *replaces)
-{
-    juml_status status =
-        context && path && replaces ? check_path(context, path) : juml_null_argument(__func__);
-    if (status == JUML_OK)
-        status = juml_draft_check(&context->comm, path, replaces);
-    return juml_context_agree(context, status);
 }
