@@ -16,7 +16,7 @@ const flag flags[FLAG_COUNT] = {
                       "clusters silhouette (default), inertia, or adjusted_rand (default with labels)"},
     [FLAG_FOLDS] = {"--folds", "N", false,
                     "The number of folds (default: 5; for clusters 1, which scores on all rows)"},
-    [FLAG_SPLIT] = {"--split", "stratified|kfold", false,
+    [FLAG_SPLIT] = {"--split", "stratified|shuffled", false,
                     "How to shuffle rows into folds (default for classes: stratified)"},
     [FLAG_GROUPS] = {"--groups", "DATA", true,
                      "Rows with one value share a fold; with --block-size, the rows' coordinates"},

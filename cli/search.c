@@ -97,7 +97,7 @@ static json_t *json_values(const job *self, const juml_candidate *candidate)
 
 static void report_results(job *self, const juml_fold_plan *plan)
 {
-    static const char *const splits[] = {"kfold", "stratified", "groups", "blocks"};
+    static const char *const splits[] = {"shuffled", "stratified", "groups", "blocks"};
     const juml_candidate *each = juml_search_candidate(self->search, juml_search_best(self->search));
     report_set(self, "scoring", json_text(metric_of(self)));
     report_set(self, "folds", json_integer(plan->folds));

@@ -37,10 +37,10 @@ class Dataset:
     ----------
     path : path, or list of paths
         HDF5, netCDF, a raster, .npy, a table, LAS, LAZ or a folder of tiles. Several are joined end to end.
-    name : str, or list of str
+    names : str, or list of str
         The datasets, variables, bands, columns or attributes. Not needed where one choice makes sense.
     exclude : str, or list of str
-        What not to choose when there is no `name`, such as labels and ids.
+        What not to choose when there are no `names`, such as labels and ids.
     stack : bool
         Join the files side by side, as for a file per band.
     feature_axis : int or str
@@ -54,7 +54,7 @@ class Dataset:
     def __init__(
         self,
         path: PathLike | Sequence[PathLike],
-        name: str | Sequence[str] | None = None,
+        names: str | Sequence[str] | None = None,
         *,
         exclude: str | Sequence[str] = (),
         stack: bool = False,
@@ -79,14 +79,14 @@ class Dataset:
                 expects_all=not reading.as_labels,
                 as_labels=reading.as_labels,
             )
-            names = encode(",".join(self._names())) or None
+            chosen = encode(",".join(self._listed_names())) or None
             parts = [
                 Data.make(
                     context,
                     c.juml_dataset_open_with,
                     context.handle,
                     encode(one),
-                    names,
+                    chosen,
                     ctypes.byref(options),
                 )
                 for one in self._paths()
@@ -105,9 +105,9 @@ class Dataset:
             "header": header,
         }
         options |= {"separator": separator, "decimal": decimal}
-        words = [repr(path), *([] if name is None else [repr(name)])]
+        words = [repr(path), *([] if names is None else [repr(names)])]
         words += [f"{key}={value!r}" for key, value in options.items() if value is not None]
-        self._path, self._name, self._comm = path, name, comm
+        self._path, self._names, self._comm = path, names, comm
         self._description = f"juml.Dataset({', '.join(words)})"
         self._open: Callable[[Context, Reading], Data] = open_files
         self._opened: tuple[Reading, Data] | None = None
@@ -127,18 +127,18 @@ class Dataset:
             raise ArgumentError("the Dataset's list of paths is empty")
         return [os.path.expanduser(one) for one in paths]
 
-    def _names(self) -> list[str]:
-        name = self._name
-        return [] if name is None else [str(name)] if isinstance(name, str | int) else list(map(str, name))
+    def _listed_names(self) -> list[str]:
+        names = () if self._names is None else self._names
+        return [str(names)] if isinstance(names, str | int) else list(map(str, names))
 
     def _derive(self, description: str, opener: Callable[[Context, Reading], Data]) -> "Dataset":
-        derived = Dataset(self._path, self._name, comm=self._comm)
+        derived = Dataset(self._path, self._names, comm=self._comm)
         derived._description, derived._open, derived._home = description, opener, self._home
         return derived
 
     def _data(self, context: Context, reading: Reading) -> Data:
         """Collective. The last opening is kept, with whatever has been read, until the files change."""
-        if self._name is not None:
+        if self._names is not None:
             reading = Reading(reading.as_labels)
         before, data = self._opened or (None, None)
         stamps = [] if self._home else list(map(_stamp, self._paths()))
@@ -224,11 +224,13 @@ class Dataset:
             if cloud is None:
                 context.call(c.juml_dataset_save, data, target, name and encode(name))
                 return
+            if not name:
+                raise ArgumentError("a cloud's new dimension needs a name, as in save(path, 'cluster', cloud=points)")
             paths = cloud._paths()
             tiles = context.make(
                 c.juml_cloud_open, context.handle, texts(paths), len(paths), destroy=c.juml_cloud_destroy
             )
-            context.call(c.juml_cloud_save, tiles, data, target, encode(name or "label"))
+            context.call(c.juml_cloud_save, tiles, data, target, encode(name))
 
 
 def _stamp(path: str) -> tuple[int, ...] | None:
@@ -273,7 +275,7 @@ def names_beside(samples: object, *others: object) -> tuple[str, ...]:
     if not isinstance(samples, Dataset):
         return ()
     datasets = (other for other in others if isinstance(other, Dataset))
-    return tuple(name for other in datasets if files(other) & files(samples) for name in other._names())
+    return tuple(name for other in datasets if files(other) & files(samples) for name in other._listed_names())
 
 
 def take(

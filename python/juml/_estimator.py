@@ -78,7 +78,7 @@ class Estimator(Base):
             context, X, "X", Role.SAMPLES, Reading(exclude=names_beside(X, y, sample_weight, *others))
         )
         labels = self._take_labels(samples, y) if self._algorithm.is_supervised else None
-        if labels and isinstance(X, Dataset) and X._name is None:
+        if labels and isinstance(X, Dataset) and X._names is None:
             _warn_of_leak(samples, labels)
         return Examples(weigh(samples, sample_weight), labels)
 

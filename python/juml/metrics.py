@@ -162,3 +162,7 @@ def silhouette_score(
             names = context.make(c.juml_classes_find, clusters, destroy=c.juml_classes_destroy)
             clusters = Data.make(context, c.juml_classes_encode, names, clusters, needs=clusters)
         return context.number(c.juml_silhouette, samples, clusters, sample_size, random_state)
+
+
+def __dir__() -> list[str]:
+    return __all__

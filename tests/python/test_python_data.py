@@ -163,6 +163,9 @@ def test_datasets_are_lazy_and_give_datasets():
     np.testing.assert_array_equal(labels.to_numpy().mask, expected < 0)
     np.testing.assert_array_equal(chosen.to_numpy().compressed(), POINTS[expected >= 0].ravel())
     assert parts.shape == (300, 3)
+    assert juml.Dataset("out.h5", names="labels").shape == (300, 1)
+    with pytest.raises(juml.ArgumentError, match="dimension needs a name"):
+        labels.save("out.las", cloud=parts)
     with pytest.raises(TypeError, match="to_numpy"):
         np.asarray(labels)
 
