@@ -12,7 +12,7 @@ from ._errors import DataError
 from ._estimator import Estimator, Input
 from ._library import c
 from ._model import Model
-from ._ranks import together
+from ._ranks import together, within
 
 
 class Predicts(Estimator):
@@ -54,12 +54,17 @@ class Transforms(Estimator):
         if self._algorithm.name.endswith("_scaler"):
             names = self._model.feature_names or [f"x{i}" for i in range(self.n_features_in_)]
             return np.asarray(names if input_features is None else input_features, dtype=object)
-        with together("get_feature_names_out", None, "self") as context:
-            nothing = take(context, np.zeros((1, self.n_features_in_)), "X", Role.SAMPLES)
-            made = Data.make(
-                context, c.juml_transform, Model.from_bytes(context, self._model.to_bytes()), nothing
-            )
-        return np.array([f"{type(self).__name__.lower()}{i}" for i in range(made.shape[1])], dtype=object)
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{i}" for i in range(_count_outputs(self._model))], dtype=object)
+
+
+def _count_outputs(model: Model) -> int:
+    """Local. Only a transform tells, so a model that lies on several ranks is copied to this one."""
+    is_alone, action = model.context.ranks == 1, "get_feature_names_out"
+    with within(model.context, action) if is_alone else together(action, None, "self") as context:
+        own = model if is_alone else Model.from_bytes(context, model.to_bytes())
+        row = take(context, np.zeros((1, model.features)), "X", Role.SAMPLES)
+        return Data.make(context, c.juml_transform, own, row).shape[1]
 
 
 class TransformsBack(Estimator):

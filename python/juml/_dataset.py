@@ -225,7 +225,9 @@ class Dataset:
                 context.call(c.juml_dataset_save, data, target, name and encode(name))
                 return
             if not name:
-                raise ArgumentError("a cloud's new dimension needs a name, as in save(path, 'cluster', cloud=points)")
+                raise ArgumentError(
+                    "a cloud's new dimension needs a name, as in save(path, 'cluster', cloud=points)"
+                )
             paths = cloud._paths()
             tiles = context.make(
                 c.juml_cloud_open, context.handle, texts(paths), len(paths), destroy=c.juml_cloud_destroy
@@ -275,7 +277,9 @@ def names_beside(samples: object, *others: object) -> tuple[str, ...]:
     if not isinstance(samples, Dataset):
         return ()
     datasets = (other for other in others if isinstance(other, Dataset))
-    return tuple(name for other in datasets if files(other) & files(samples) for name in other._listed_names())
+    return tuple(
+        name for other in datasets if files(other) & files(samples) for name in other._listed_names()
+    )
 
 
 def take(

@@ -22,6 +22,7 @@ from ._tables import Algorithm, Kind, Parameter
 
 Input = ArrayLike | Dataset
 
+CHECKPOINT_SECONDS = 60
 _PROBE_ROWS = 300
 
 
@@ -159,7 +160,7 @@ class Estimator(Base):
         sample_weight: Input | None = None,
         *,
         checkpoint: PathLike | None = None,
-        checkpoint_every: float = 60,
+        checkpoint_every: float = CHECKPOINT_SECONDS,
     ) -> Self:
         """Learns a model from the rows of all ranks. A failure keeps the old one.
 

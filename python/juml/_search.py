@@ -15,7 +15,7 @@ from ._context import Context
 from ._data import Data
 from ._dataset import PathLike, take_beside, weigh
 from ._errors import OK, ArgumentError, DataError, JumlWarning, in_python_terms, warn
-from ._estimator import Estimator, Examples, Input
+from ._estimator import CHECKPOINT_SECONDS, Estimator, Examples, Input
 from ._library import FoldPlan, Optimiser, c, decode, encode, listed, texts
 from ._model import Model
 from ._ranks import BackendLike, CommLike, together
@@ -207,7 +207,7 @@ class GridSearchCV(Base):
         groups: Input | None = None,
         sample_weight: Input | None = None,
         checkpoint: PathLike | None = None,
-        checkpoint_every: float = 60,
+        checkpoint_every: float = CHECKPOINT_SECONDS,
     ) -> Self:
         """Rows with one value of `groups` share a fold. The rest is as for an estimator's fit()."""
         with together("GridSearchCV.fit", **self._where()) as context:

@@ -89,6 +89,24 @@ def test_models_pass_between_python_and_the_command(command, iris):
     np.testing.assert_array_equal(loaded.predict_proba(iris[0]), forest.predict_proba(iris[0]))
 
 
+@pytest.mark.parametrize(
+    ("estimator", "labels"),
+    [
+        (juml.GaussianNB(), "species"),
+        (juml.DecisionTreeRegressor(), "petal_width"),
+        (juml.KMeans(), "species"),
+        (juml.KMeans(), None),
+    ],
+    ids=str,
+)
+def test_a_search_has_the_defaults_of_the_command(command, estimator, labels):
+    flags = ["--labels", labels] if labels else []
+    expected = command("search", estimator._algorithm.name, "data/iris.csv", *flags, "--json").json
+    y = labels and juml.Dataset("data/iris.csv", labels)
+    search = juml.GridSearchCV(estimator, {}).fit(juml.Dataset("data/iris.csv"), y)
+    assert (search.n_splits_, search.best_score_) == (expected["folds"], expected["best_score"])
+
+
 def test_a_loaded_dbscan_has_its_core_points(iris):
     dbscan = juml.DBSCAN(0.5).fit(iris[0])
     dbscan.save("dbscan.h5")

@@ -77,6 +77,14 @@ def test_a_transform_can_be_undone(iris, transformer):
     np.testing.assert_allclose(transformer.inverse_transform(transformed), iris[0])
 
 
+def test_outputs_are_named_after_their_class(iris):
+    assert juml.KMeans(3, pca=2).fit(iris[0]).get_feature_names_out().tolist() == [
+        "kmeans0",
+        "kmeans1",
+        "kmeans2",
+    ]
+
+
 def test_the_parameters_scale_and_pca_stand_for_a_pipeline(iris):
     ours = juml.GaussianNB(scale="standard", pca=2, var_smoothing=0)
     theirs = make_pipeline(
