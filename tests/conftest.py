@@ -126,6 +126,14 @@ def stop(process):
         os.killpg(process.pid, signal.SIGKILL)
 
 
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path_factory, monkeypatch):
+    """Each test runs in a folder of its own, with the bundled data as data/."""
+    folder = tmp_path_factory.mktemp("scratch")
+    (folder / "data").symlink_to(ROOT / "data")
+    monkeypatch.chdir(folder)
+
+
 @pytest.fixture(scope="session")
 def juml():
     return Juml()

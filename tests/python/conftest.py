@@ -7,13 +7,6 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    """Each test runs in a folder of its own, with the bundled data as data/."""
-    (tmp_path / "data").symlink_to(ROOT / "data")
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture(scope="session")
 def command(juml):
     """The command line, under a name that leaves `juml` to the package."""
