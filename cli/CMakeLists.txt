@@ -1,8 +1,8 @@
 # The command is an ordinary user of the shared library. It borrows one source file, for its suggestions.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/(main|manual/[a-z_]+)\\.c$")
 add_library(juml_commands OBJECT ${sources} ${PROJECT_SOURCE_DIR}/src/base/spelling.c)
-target_include_directories(juml_commands PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(juml_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(juml_commands SYSTEM PUBLIC ${JANSSON_INCLUDE_DIR})
 target_link_libraries(juml_commands PUBLIC juml::juml ${JANSSON_LIBRARY} m)
 

@@ -1,7 +1,7 @@
 #include "doctor.h"
 
-#include "report.h"
-#include "table.h"
+#include "report/report.h"
+#include "report/table.h"
 
 #include <juml/doctor.h>
 

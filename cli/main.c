@@ -1,13 +1,13 @@
 /* The juml command. Every rank runs all of it and gets the same exit status; only rank 0 prints. */
-#include "escape.h"
-#include "help.h"
-#include "placement.h"
+#include "job/placement.h"
+#include "job/resume.h"
 #include "pool.h"
 #include "profile.h"
-#include "report.h"
-#include "resume.h"
-#include "terminal.h"
+#include "report/escape.h"
+#include "report/report.h"
+#include "report/terminal.h"
 #include "tune.h"
+#include "usage/help.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "map.h"
 
-#include "page.h"
 #include "pool.h"
-#include "report.h"
+#include "report/page.h"
+#include "report/report.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef JUML_CLI_MAP_H
 #define JUML_CLI_MAP_H
 
-#include "documents.h"
+#include "job/documents.h"
 
 typedef struct map_outcome {
     int *placement;

@@ -4,8 +4,8 @@
  * circle. */
 #include "map.h"
 
-#include "html.h"
 #include "pool.h"
+#include "report/html.h"
 
 #include <math.h>
 

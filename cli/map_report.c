@@ -2,7 +2,7 @@
 #include "map.h"
 
 #include "pool.h"
-#include "report.h"
+#include "report/report.h"
 
 #include <math.h>
 #include <stdlib.h>

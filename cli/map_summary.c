@@ -1,7 +1,7 @@
 /* What `juml map` found, for people. The terminal and the page show the same tables. */
 #include "map.h"
 
-#include "table.h"
+#include "report/table.h"
 
 enum { MOST_WIDENED = 40 };
 

@@ -1,7 +1,7 @@
 #include "profile.h"
 
-#include "report.h"
-#include "table.h"
+#include "report/report.h"
+#include "report/table.h"
 #include "traffic.h"
 
 #include <juml/memory.h>

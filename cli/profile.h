@@ -2,7 +2,7 @@
 #ifndef JUML_CLI_PROFILE_H
 #define JUML_CLI_PROFILE_H
 
-#include "job.h"
+#include "job/job.h"
 
 /* COLLECTIVE, before and after the command. */
 juml_status profile_begin(job *self);

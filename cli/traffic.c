@@ -1,7 +1,7 @@
 #include "traffic.h"
 
-#include "documents.h"
-#include "outputs.h"
+#include "job/documents.h"
+#include "job/outputs.h"
 
 #include <juml/memory.h>
 

@@ -2,7 +2,7 @@
 #ifndef JUML_CLI_TRAFFIC_H
 #define JUML_CLI_TRAFFIC_H
 
-#include "job.h"
+#include "job/job.h"
 
 /* Local. This rank's row as it is now. The caller frees it. */
 juml_status traffic_row(const job *self, int64_t **row);

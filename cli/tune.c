@@ -1,9 +1,9 @@
 #include "tune.h"
 
 #include "base/units.h"
-#include "documents.h"
+#include "job/documents.h"
 #include "pool.h"
-#include "report.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <stdlib.h>

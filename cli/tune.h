@@ -2,7 +2,7 @@
 #ifndef JUML_CLI_TUNE_H
 #define JUML_CLI_TUNE_H
 
-#include "job.h"
+#include "job/job.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* The decision maps: for each collective, which method runs on how many ranks and bytes. */
-#include "html.h"
+#include "report/html.h"
 #include "tune.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "table.h"
+#include "report/table.h"
 #include "tune.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Prints the tables that completion.bash looks words up in. */
-#include "../commands.h"
-#include "../flags.h"
+#include "usage/commands.h"
+#include "usage/flags.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Prints juml(1) in roff. */
-#include "../help.h"
+#include "usage/help.h"
 
 #include <stdio.h>
 
