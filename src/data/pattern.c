@@ -1,9 +1,11 @@
 /* A pattern of traffic from a dataset, which is read a few rows at a time. */
-#include "mapping/pattern.h"
+#include <juml/dataset.h>
+
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/types.h"
+#include "mapping/pattern.h"
 
 #include <inttypes.h>
 #include <math.h>

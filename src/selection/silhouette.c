@@ -1,6 +1,7 @@
 /* The silhouette (Rousseeuw 1987) of a sample. Every rank holds the sample, and judges a part of it. */
 #include <juml/metrics.h>
 
+#include "base/integers.h"
 #include "base/memory.h"
 #include "context/threads.h"
 #include "data/examples.h"

@@ -186,7 +186,7 @@ JUML_TEST(a_profile_from_another_platform_gets_a_warning)
     }
 
     juml_comm *comm = juml_context_comm(context);
-    juml_profile profile = {&(juml_rule){0}, 1, comm->rank == 0 ? tuned : (juml_platform){0}};
+    juml_profile profile = {&(juml_rule){0}, 1, comm->rank == 0 ? tuned : (juml_platform){.ranks = 0}};
     juml_assert_ok(juml_comm_follow(comm, &profile));
     assert_int_equal(juml_comm_tuning_warning(comm) != NULL, comm->size > 1);
     juml_assert_ok(juml_comm_load_tuning(comm, NULL));

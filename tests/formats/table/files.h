@@ -4,6 +4,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "formats/paths.h"
 #include "formats/table/table.h"
 
 #include <juml/random.h>
