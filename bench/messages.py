@@ -1,7 +1,7 @@
 """Streams against one MPI message for each item: python -m bench.messages [--simulated] [--ranks N...]
 
 With --before LIBRARY, the folder of another build's libjuml.so, DBSCAN is also timed on that and on this one.
-docs/streams.md has the results.
+docs/reference/streams.md has the results.
 """
 
 import argparse

@@ -43,7 +43,10 @@ function(juml_add_mpi_test target)
         add_test(NAME ${target}.${ranks}
                  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                          $<TARGET_FILE:${target}> ${MPIEXEC_POSTFLAGS} ${test_ARGUMENTS})
+        # Launchers of Open MPI 4 that start together would race to make and remove one folder.
+        set(folder ${CMAKE_CURRENT_BINARY_DIR}/launchers/${target}.${ranks})
+        file(MAKE_DIRECTORY ${folder})
         set_tests_properties(${target}.${ranks} PROPERTIES PROCESSORS ${ranks} TIMEOUT ${test_TIMEOUT}
-                             ENVIRONMENT "${JUML_TEST_ENVIRONMENT}")
+                             ENVIRONMENT "${JUML_TEST_ENVIRONMENT};OMPI_MCA_orte_tmpdir_base=${folder}")
     endforeach()
 endfunction()

@@ -6,6 +6,7 @@ import re
 import shlex
 import signal
 import subprocess
+import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,9 @@ ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("JUML", ROOT / "build/bin/juml")).resolve()
 os.environ["JUML_LIBRARY"] = str(BINARY.parents[1] / "lib/libjuml.so.0")
 
+# Launchers that start together would race to make and remove one folder, so each worker has its own.
+LAUNCHERS_FOLDER = tempfile.TemporaryDirectory(prefix="juml-")
+
 # Many ranks on the few cores of one host, also as root, for Open MPI 4. The caller's own settings win.
 MPI_SETTINGS = {
     "OMP_WAIT_POLICY": "passive",
@@ -24,6 +28,7 @@ MPI_SETTINGS = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_orte_tmpdir_base": LAUNCHERS_FOLDER.name,
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "HWLOC_COMPONENTS": "-opencl,-gl,-pci,-linuxio",

@@ -30,7 +30,7 @@ def test_three_ranks_find_the_defaults(juml):
     assert [name for name, value in found.items() if value is None] == ["large_count"]
     assert all(probe["meaning"].endswith(".") for probe in probes.values())
     assert os.listdir() == ["data"]
-    manual = (Path("data").resolve().parent / "docs/doctor.md").read_text()
+    manual = (Path("data").resolve().parent / "docs/reference/doctor.md").read_text()
     assert all(f"| `{name}` |" in manual for name in probes)
     assert found["parallel_io"] is probes["parallel_io"]["mpi_io"] is probes["tag_bound"]["arrives"] is True
     assert 0 < found["wtime"] < 1e-3

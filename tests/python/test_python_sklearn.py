@@ -17,7 +17,7 @@ DRAWS_ROWS = {
 }
 FULL_DEPTH = {"check_class_weight_classifiers": "It needs min_weight_fraction_leaf, since leaves are pure."}
 
-# The exceptions that docs/python.md lists.
+# The exceptions that docs/reference/python.md lists.
 CHECKED = [
     (juml.KMeans(2), DRAWS_ROWS),
     (juml.DBSCAN(0.5), {}),

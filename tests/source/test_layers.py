@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text(), re.M)
+FIRST_SECTION = (ROOT / "docs/architecture.md").read_text().partition("\n## ")[0]
+LAYERS = re.findall(r"^\| `(\w+)/` \|", FIRST_SECTION, re.M)
 
 
 def includes(folder, pattern):

@@ -1,4 +1,4 @@
-/* The checkpoint's file, which rank 0 writes and reads. docs/model-file.md describes the layout. */
+/* The checkpoint's file, which rank 0 writes and reads. docs/reference/model-file.md describes the layout. */
 #include "estimator/steps.h"
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* What saving and loading a model share. docs/model-file.md describes the layout. */
+/* What saving and loading a model share. docs/reference/model-file.md describes the layout. */
 #ifndef JUML_FORMATS_HDF5_MODEL_FILE_H
 #define JUML_FORMATS_HDF5_MODEL_FILE_H
 
