@@ -91,9 +91,11 @@ JUML_API juml_status juml_describe_columns(juml_dataset *samples, juml_column_st
 JUML_API juml_status juml_covariance(juml_dataset *samples, double *weight, double *means, double *deviations,
                                      double *correlations);
 
-/* O(size^3), on this rank alone. Stores the eigenvalues of a symmetric matrix, greatest first, and replaces
- * its rows with their unit eigenvectors. The entry of greatest magnitude in each is positive. */
-JUML_API juml_status juml_symmetric_eigen(int64_t size, double *matrix, double *values);
+/* O(size^3), on this rank's threads. Stores all eigenvalues of a symmetric matrix, greatest first, and the
+ * unit eigenvectors of the first `count` as the rows of `vectors`, which may be `matrix`. The entry of
+ * greatest magnitude in each is positive. It takes about three times the matrix's memory. */
+JUML_API juml_status juml_symmetric_eigen(const juml_context *context, int64_t size, const double *matrix,
+                                          double *values, int64_t count, double *vectors);
 
 /* COLLECTIVE, O(n d count). Makes `count` JUML_FLOAT64 columns: the dot product of x - origin with each row
  * of `axes`, plus its `offset`. A NULL origin or offset is zeros. Rows keep their weights, and stay left out

@@ -69,10 +69,12 @@ static void multiply_part(const summing *self, worker *mine, int64_t depth, rang
 /* Adding 1.5 * 2^52 units to a term rounds it to whole units, and leaves their number in the low bits. */
 JUML_IN_WIDEST_VECTORS static void add_triangle(juml_limbs *sums, double *products, int64_t stride)
 {
-    for (int limb = sums->depth - 1; limb >= 0; limb--) {
-        const double scale = limb == sums->depth - 1 ? *sums->scale : 1;
-        const double rounder = ldexp(0x1.8p52, sums->unit + limb * JUML_LIMB_BITS);
-        for (int64_t i = 0; i < sums->groups; i++) {
+    double rounders[JUML_MAX_DEPTH];
+    for (int limb = 0; limb < sums->depth; limb++)
+        rounders[limb] = ldexp(0x1.8p52, sums->unit + limb * JUML_LIMB_BITS);
+    for (int64_t i = 0; i < sums->groups; i++) {
+        for (int limb = sums->depth - 1; limb >= 0; limb--) {
+            const double scale = limb == sums->depth - 1 ? *sums->scale : 1, rounder = rounders[limb];
             int64_t *restrict words = juml_limbs_group(sums, i) + limb * sums->stride;
             double *restrict terms = products + i * stride;
             for (int64_t j = 0, end = juml_round_up(i + 1, JUML_CENTRED_LANES); j < end; j++) {

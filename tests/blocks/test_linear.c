@@ -147,7 +147,10 @@ JUML_TEST_F(scope, eigenvectors_are_orthonormal_ordered_and_signed_at_any_scale)
                *values = scratch(self, size, sizeof *values);
         for (int64_t at = 0; at < size * size; at++)
             matrix[at] = scale * entry_of(i % KINDS, size, at / size, at % size);
-        juml_assert_ok(juml_symmetric_eigen(size, matrix, values));
+        double *first = scratch(self, size, sizeof *first);
+        juml_assert_ok(juml_symmetric_eigen(context, size, matrix, values, 1, first));
+        juml_assert_ok(juml_symmetric_eigen(context, size, matrix, values, size, matrix));
+        assert_memory_equal(first, matrix, (size_t)size * sizeof *first);
         for (int64_t k = 0; k < size; k++) {
             assert_true(k == 0 || values[k] <= values[k - 1]);
             assert_eigenvector(i % KINDS, size, matrix, k, values[k] / scale);
@@ -159,16 +162,21 @@ JUML_TEST_F(scope, eigenvectors_are_orthonormal_ordered_and_signed_at_any_scale)
 JUML_TEST(small_eigenvalues_keep_their_digits)
 {
     double matrix[] = {1, 5e-13, 5e-7, 5e-13, 1e-24, 5e-19, 5e-7, 5e-19, 1e-12}, values[3];
-    juml_assert_ok(juml_symmetric_eigen(3, matrix, values));
+    juml_assert_ok(juml_symmetric_eigen(context, 3, matrix, values, 0, NULL));
     assert_all_near(LIST(values[0], values[1] * 1e12, values[2] * 1e24), 1e-11, 1, 0.75, 2.0 / 3);
 }
 
 JUML_TEST(a_matrix_must_be_finite_and_symmetric)
 {
     double values[2];
-    juml_assert_fails(juml_symmetric_eigen(2, (double[]){1, 2, 3, 4}, values), JUML_ERROR_ARGUMENT, "row 1");
-    juml_assert_fails(juml_symmetric_eigen(1, (double[]){INFINITY}, values), JUML_ERROR_ARGUMENT, "finite");
-    juml_assert_fails(juml_symmetric_eigen(0, values, values), JUML_ERROR_ARGUMENT, "not 0");
+    juml_assert_fails(juml_symmetric_eigen(context, 2, (double[]){1, 2, 3, 4}, values, 0, NULL),
+                      JUML_ERROR_ARGUMENT, "row 1");
+    juml_assert_fails(juml_symmetric_eigen(context, 1, (double[]){INFINITY}, values, 0, NULL),
+                      JUML_ERROR_ARGUMENT, "finite");
+    juml_assert_fails(juml_symmetric_eigen(context, 0, values, values, 0, NULL), JUML_ERROR_ARGUMENT,
+                      "not 0");
+    juml_assert_fails(juml_symmetric_eigen(context, 1, (double[]){1}, values, 2, values), JUML_ERROR_ARGUMENT,
+                      "2 eigenvectors");
 }
 
 /* --- Projections --- */

@@ -81,10 +81,10 @@ static juml_status raise_to_rows(juml_fitting *fit, double *weight)
     return status;
 }
 
-static juml_status find_axes(pca *self, juml_fitting *fit)
+static juml_status find_covariance(pca *self, juml_fitting *fit)
 {
     const int64_t d = self->features;
-    JUML_TRY(juml_context_afford_whole(fit->context, 3.0 * (double)(d * d) * sizeof(double),
+    JUML_TRY(juml_context_afford_whole(fit->context, 5.0 * (double)(d * d) * sizeof(double),
                                        "the components of so many features"));
     JUML_TRY(JUML_NEW(self->deviations, d));
     JUML_TRY(JUML_NEW(self->variances, d));
@@ -103,8 +103,17 @@ static juml_status find_axes(pca *self, juml_fitting *fit)
     for (int64_t i = 0; i < d; i++)
         for (int64_t j = 0; j < d; j++)
             self->covariance[i * d + j] *= self->deviations[i] * self->deviations[j];
-    memcpy(self->axes, self->covariance, (size_t)(d * d) * sizeof *self->axes);
-    return juml_symmetric_eigen(d, self->axes, self->variances);
+    return JUML_OK;
+}
+
+/* The leading axes are enough, unless the others must tell whether their variances are real. */
+static juml_status find_axes(pca *self, const juml_context *context, int64_t count)
+{
+    const int64_t d = self->features;
+    JUML_TRY(juml_symmetric_eigen(context, d, self->covariance, self->variances, count, self->axes));
+    if (count == d || self->variances[d - 1] > DOUBTFUL)
+        return JUML_OK;
+    return juml_symmetric_eigen(context, d, self->covariance, self->variances, d, self->axes);
 }
 
 /* What rounding alone can make of the variance along an axis. It follows the features that the axis leans
@@ -133,8 +142,10 @@ static double variance_along(const pca *self, const double *axis)
 /* An eigenvalue so small that it may be the solver's own error is measured again. */
 static bool varies_along(const pca *self, const double *axis, double eigenvalue)
 {
+    if (eigenvalue > DOUBTFUL)
+        return true;
     const double rounding = rounding_along(self, axis);
-    return eigenvalue > rounding && (eigenvalue > DOUBTFUL || variance_along(self, axis) > rounding);
+    return eigenvalue > rounding && variance_along(self, axis) > rounding;
 }
 
 static void swap(double *a, double *b, int64_t count)
@@ -155,7 +166,8 @@ static void discard_rounding(pca *self)
         self->variances[i] = 0;
         if (!varies_along(self, self->axes + i * d, variance))
             continue;
-        swap(self->axes + rank * d, self->axes + i * d, d);
+        if (rank < i)
+            swap(self->axes + rank * d, self->axes + i * d, d);
         self->variances[rank++] = variance;
         self->total += variance;
     }
@@ -227,7 +239,9 @@ static juml_status fit_pca(juml_fitting *fit)
     const juml_value *wanted = juml_model_parameter(fit->model, WANTED);
     self->features = juml_model_features(fit->model);
     JUML_TRY(check_wanted(wanted, self->features, "features"));
-    JUML_TRY(find_axes(self, fit));
+    JUML_TRY(find_covariance(self, fit));
+    const bool is_count = wanted->word == JUML_NO_WORD && wanted->real >= 1;
+    JUML_TRY(find_axes(self, fit->context, is_count ? (int64_t)wanted->real : self->features));
     discard_rounding(self);
 
     const int64_t most = (int64_t)fmin((double)self->features, fmax((double)fit->rows, self->weight));
