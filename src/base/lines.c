@@ -51,6 +51,8 @@ static int cut_line(char **rest)
 static juml_status walk(const char *path, char *rest, juml_line_reader *read, void *user)
 {
     rest += strncmp(rest, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (char *space = rest; (space = strstr(space, "\xc2\xa0"));) /* no-break, as pasted from a web page */
+        memset(space, ' ', 2);
     for (int64_t number = 1; *rest;) {
         char *line = rest;
         const int taken = cut_line(&rest);

@@ -6,6 +6,7 @@
 #include "topology/topology.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -79,7 +80,7 @@ static juml_status read_settings(char *line, const char **values)
         if (values[i])
             return juml_fail(JUML_ERROR_FILE, "%s is given twice", keys[i]);
         line += strspn(line, " \t=");
-        values[i] = strtok_r(line, " \t\"", &line);
+        values[i] = strtok_r(line, *line == '"' ? "\"" : " \t", &line);
         if (!values[i] || strchr(values[i], '='))
             return juml_fail(JUML_ERROR_FILE, "%s has no value", keys[i]);
     }
@@ -114,6 +115,23 @@ static juml_status read_slurm_line(reader *self, char *line)
 /* --- A list of edges --- */
 
 enum { CELLS = 3 };
+
+static bool is_one_of(const char *word, const char *const *words)
+{
+    while (*words && strcasecmp(word, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+/* Bandwidths or latencies must not pass for cables. */
+static juml_status check_third_heading(const char *heading)
+{
+    static const char *const counts[] = {"cables", "links", "count", "weight", NULL};
+    if (!heading || is_one_of(heading, counts))
+        return JUML_OK;
+    return juml_fail(JUML_ERROR_FILE, "a third column counts cables; rename '%s' to 'cables', or remove it",
+                     heading);
+}
 
 static bool is_heading(const char *from, const char *to)
 {
@@ -159,6 +177,18 @@ static juml_status cut_cells(char *line, const char *cells[CELLS])
     return JUML_OK;
 }
 
+/* NumPy saves node 1 as 1.000000000000000000e+00, which must not become a host's name. */
+static juml_status note_end(reader *self, const char *name)
+{
+    double number = 0;
+    char digits[16];
+    if (!strpbrk(name, ".+") || !juml_parse_real(name, &number) || !(number >= 0 && number <= INT32_MAX) ||
+        number != (int)number)
+        return note_one(self, name, ROLE_VERTEX);
+    (void)snprintf(digits, sizeof digits, "%d", (int)number);
+    return note_one(self, digits, ROLE_VERTEX);
+}
+
 static juml_status read_edge_line(reader *self, char *line)
 {
     static const char declaration[] = "switches:";
@@ -171,25 +201,27 @@ static juml_status read_edge_line(reader *self, char *line)
     const char *cells[CELLS] = {0};
     JUML_TRY(cut_cells(line, cells));
     const char *from = cells[0], *to = cells[1], *third = cells[2];
-    if (!from || (to && self->links.count == 0 && is_heading(from, to)))
+    if (!from)
         return JUML_OK;
     if (!to)
         return refuse_link("it has one word");
+    if (self->links.count == 0 && is_heading(from, to))
+        return check_third_heading(third);
     double cables = 1;
     if (third && strcmp(third, "{}") != 0 && /* NetworkX's empty attributes */
         !(juml_parse_real(third, &cables) && cables >= 1 && cables <= JUML_MOST_CABLES &&
           cables == (int)cables))
         return juml_fail(JUML_ERROR_FILE, "the cables of a link are a whole number from 1 to %d, not '%s'",
                          JUML_MOST_CABLES, third);
-    JUML_TRY(note_one(self, from, ROLE_VERTEX));
-    JUML_TRY(note_one(self, to, ROLE_VERTEX));
+    JUML_TRY(note_end(self, from));
+    JUML_TRY(note_end(self, to));
     return juml_edges_add(&self->links, (int)self->names.count - 2, (int)self->names.count - 1, cables);
 }
 
 static juml_status read_line(void *user, char *line, int64_t number)
 {
     reader *self = user;
-    if (!juml_drop_comment(line))
+    if (!juml_drop_comment(line) || (number == 1 && strncmp(line, "sep=", 4) == 0)) /* for Excel */
         return JUML_OK;
     if (self->line == 0) {
         self->first_line = number;
@@ -297,7 +329,7 @@ juml_status juml_make_from_file(const char *parameters, juml_topology *self)
         return juml_fail(JUML_ERROR_ARGUMENT,
                          "name the topology's file, as in slurm:/etc/slurm/topology.conf");
     const char *ending = strrchr(parameters, '.');
-    if (ending && strcasecmp(ending, ".yaml") == 0)
+    if (ending && is_one_of(ending, (const char *const[]){".yaml", ".yml", NULL}))
         return juml_fail(JUML_ERROR_FILE,
                          "%s is YAML; save what `scontrol show topology` prints, and give that", parameters);
     reader file = {.path = parameters};

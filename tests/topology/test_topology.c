@@ -176,6 +176,8 @@ JUML_TEST(files_are_read_as_tools_and_people_write_them)
          "SwitchName=c Level=0 Nodes=(null)\nSwitchName=top Level=1 Nodes=n[1-3] Switches=a,b,c\n",
          3, 4, 6},
         {"BlockName=a BlockIndex=0 Nodes=n1 BlockSize=1\nAggregatedBlock=a BlockIndex=1 Nodes=n1\n", 1, 2, 2},
+        {"SwitchName=a Nodes=\"n1, n2\"\nSwitchName=b\xc2\xa0Nodes=n3;n4 Switches=a\n", 4, 2, 5},
+        {"sep=;\nsource;target;weight\n1;2.0;2\n2.000e+00;3E+00;1\n", 3, 0, 2},
         {"a b\n# from C:\\nets\\\nb c\n", 3, 0, 2},
         {"\"from\";\"to\";\n;;\n\"a\"; b ;2\n,b,c,\nc\t\td\nd  e\t# last\n", 5, 0, 4},
     };
@@ -197,15 +199,37 @@ JUML_TEST(numbered_nodes_are_chosen_and_named)
     assert_string_equal(juml_topology_name(topology, 2), "r2n1");
     juml_assert_ok(juml_topology_allocate(topology, "b,a@9,4", 1));
     assert_string_equal(juml_topology_name(topology, 4), "a");
-    juml_assert_ok(juml_topology_allocate(topology, file_with("x slots=4\n# y\nz\n"), 1));
-    assert_string_equal(juml_topology_name(topology, 1), "z");
     juml_assert_fails(juml_topology_allocate(topology, "16", 1), JUML_ERROR_ARGUMENT, "not among");
     juml_assert_fails(juml_topology_allocate(topology, "n[1-9],n[1-9]", 1), JUML_ERROR_ARGUMENT,
                       "n1 is listed twice");
-    juml_assert_fails(juml_topology_allocate(topology, file_with("a, b\nc 4\n"), 1), JUML_ERROR_FILE,
-                      "line 2: '4' follows a host");
     juml_assert_fails(juml_topology_allocate(topology, "n[0-16]", 1), JUML_ERROR_ARGUMENT, "17 hosts");
     juml_assert_fails(juml_topology_allocate(topology, "a@1-2", 1), JUML_ERROR_ARGUMENT, "1 names for 2");
+    juml_topology_destroy(topology);
+}
+
+JUML_TEST(host_files_are_read_as_launchers_have_them)
+{
+    juml_topology *topology = network("mesh:4");
+    const char *const *good = WORDS("x slots=4\n# y\nz\n", "x slots = 4 max-slots=8\r\nz\xc2\xa0\r\n",
+                                    "x:4\nz:4", "x*4\nz*2\n", "\"x\";\n\"z\";\n", "NODELIST\nx, z\n", NULL);
+    for (; *good; good++) {
+        juml_assert_ok(juml_topology_allocate(topology, file_with(*good), 1));
+        assert_string_equal(juml_topology_name(topology, 0), "x");
+        assert_string_equal(juml_topology_name(topology, 1), "z");
+        assert_int_equal(juml_topology_host(topology, 2), -1);
+    }
+    static const char *const bad[][2] = {
+        {"a, b\nc 4\n", "line 2: '4' follows a host"},
+        {"a slots=2, b slots=2\n", "line 1: 'b' follows a host"},
+        {"rank 0=a slot=0\n", "line 1: '0=a' follows a host"},
+        {"a\nb\n\na\n", "line 4: the host a is listed twice"},
+        {"0-2\n1\n", "line 2: the host 1 is listed twice"},
+        {"0-2\n4\n", "line 2: the host 4 is not among"},
+    };
+    for (int i = 0; i < JUML_LENGTH(bad); i++)
+        juml_assert_fails(juml_topology_allocate(topology, file_with(bad[i][0]), 1), JUML_ERROR_FILE,
+                          bad[i][1]);
+    juml_assert_fails(juml_topology_allocate(topology, "absent.txt", 1), JUML_ERROR_FILE, "cannot open");
     juml_topology_destroy(topology);
 }
 
@@ -217,6 +241,7 @@ JUML_TEST(bad_files_are_refused_with_cause_and_line)
         {"n1,sw 1\nn2,sw 2\n", "line 1: a name has a space"},
         {"n1 \"sw 1\"\n", "line 1: a name has a space"},
         {"a,b\nb,,2\n", "line 2: a cell is empty"},
+        {"from,to,latency\na,b,30\n", "line 1: a third column counts cables"},
         {"a b 1 2\n", "line 1: it has too many words"},
         {"My cluster\nSwitchName=a Nodes=n1\n", "line 2: it is Slurm's, but line 1 is not"},
         {"a b\nc\n", "line 2: it has one word"},
