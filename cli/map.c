@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TABLE_FLAGS FLAG_HEADER, FLAG_SEPARATOR, FLAG_DECIMAL
 #define LAUNCHER_FLAGS FLAG_RANKFILE, FLAG_HOSTFILE
@@ -103,6 +104,13 @@ static bool has_monitoring_files(const char *prefix)
     return snprintf(first, sizeof first, "%s.0.prof", prefix) < PATH_MAX && is_file(first);
 }
 
+/* On some file systems every file is executable. */
+static bool is_program(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return !strchr(slash ? slash : path, '.') && access(path, X_OK) == 0;
+}
+
 /* A file may be the program itself, called "stencil" or like the prefix of its monitoring. So DATA comes
  * last. */
 static juml_status open_traffic(mapping *self, const char *description)
@@ -115,7 +123,11 @@ static juml_status open_traffic(mapping *self, const char *description)
         has_ending(place.path, ".prof") || has_monitoring_files(description))
         return status;
     juml_dataset *matrix = NULL;
-    JUML_TRY(open_matrix(self->job, &place, &matrix));
+    status = open_matrix(self->job, &place, &matrix);
+    if (status != JUML_OK && is_program(description))
+        return juml_fail(JUML_ERROR_FILE, "%s is a program, and there is no %s.0.prof from monitoring it",
+                         description, description);
+    JUML_TRY(status);
     status = juml_pattern_from_matrix(matrix, &self->pattern);
     juml_dataset_destroy(matrix);
     return status;

@@ -12,7 +12,8 @@ typedef struct market {
     juml_pattern *pattern;
     bool has_banner, is_array, has_values, is_symmetric;
     int64_t line, announced, entries;
-    int64_t row, column; /* of an array's next value */
+    int64_t row, column;  /* of an array's next value */
+    bool has_triangle[2]; /* an entry below the diagonal, and one above */
 } market;
 
 static bool is(const char *word, const char *other)
@@ -85,6 +86,11 @@ static juml_status read_entry(market *self, char *line)
                          "row %" PRId64 ", column %" PRId64
                          " is outside the matrix, which counts from 1 to %d",
                          place[0], place[1], ranks);
+    self->has_triangle[place[0] < place[1]] |= place[0] != place[1];
+    if (self->is_symmetric && self->has_triangle[0] && self->has_triangle[1])
+        return juml_fail(
+            JUML_ERROR_FILE,
+            "a symmetric matrix lists one triangle, and this has both; call it general in line 1");
     if (self->is_array && ++self->row == ranks) {
         self->column++;
         self->row = self->is_symmetric ? self->column : 0;

@@ -11,6 +11,7 @@
 #include "mapping/pattern.h"
 
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 typedef struct monitor {
@@ -71,7 +72,7 @@ static juml_status read_file(monitor *self, const char *path)
 static size_t prefix_length(const char *name, bool *is_joined)
 {
     const size_t length = strlen(name), ending = strlen(".prof");
-    if (length < ending || strcmp(name + length - ending, ".prof") != 0)
+    if (length < ending || strcasecmp(name + length - ending, ".prof") != 0)
         return length;
     size_t start = length - ending;
     while (start > 0 && strchr("0123456789*", name[start - 1]))
@@ -83,7 +84,8 @@ static size_t prefix_length(const char *name, bool *is_joined)
 static juml_status read_files(monitor *self, const char *name, bool *found)
 {
     bool is_joined = false;
-    const size_t length = prefix_length(name, &is_joined);
+    JUML_TRY(juml_format(&self->path, "%s.0.prof", name)); /* a prefix may itself end in .prof */
+    const size_t length = access(self->path, F_OK) == 0 ? strlen(name) : prefix_length(name, &is_joined);
     JUML_TRY(juml_format(&self->prefix, "%.*s", (int)length, name));
     *found = is_joined || name[length];
     self->pattern->ranks = JUML_MOST_RANKS; /* until they are counted */

@@ -54,6 +54,20 @@ def test_a_first_row_that_counts_is_a_header_only_if_the_rest_is_square(juml, he
     assert juml("map", "--topology", "mesh:3", "--traffic", "t.csv", *QUICK).json["bytes"] == 8
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sender,r0,r1,r2\n0,0,5,0\n1,0,0,7\n2,1,0,0\n",
+        "id;a;b;c\r\n1;0;5;0\r\n2;0;0;7\r\n3;1;0;0\r\n",
+        ",0,1,2\n0,0,5,0\n1,0,0,7\n2,1,0,0\n",
+    ],
+)
+def test_a_first_column_may_number_the_rows(juml, text):
+    Path("t.csv").write_text(text)
+    found = juml("map", "--topology", "mesh:3", "--traffic", "t.csv", *QUICK).json
+    assert (found["bytes"], found["hop_bytes_before"]) == (13, 14)
+
+
 @pytest.mark.parametrize("form", [np.array, sparse.coo_array])
 def test_a_symmetric_matrix_counts_both_ways(juml, form):
     traffic = random_traffic() + random_traffic().T
@@ -76,6 +90,45 @@ def test_monitoring_files_count_each_byte_once(juml):
         found = juml("map", "--topology", "mesh:3", "--traffic", name, *QUICK).json
         assert (found["bytes"], found["hop_bytes_before"], found["hop_bytes"]) == (4123, 4143, 4123)
         assert (found["busiest_links"][0]["bytes"], len(found["placement"])) == (4103, 3)
+
+
+def monitor(prefix, ranks):
+    """Each rank sends 10 bytes to the next."""
+    world = ",".join(map(str, range(ranks)))
+    for rank in range(ranks):
+        Path(f"{prefix}.{rank}.prof").write_text(
+            f"# POINT TO POINT\nE\t{rank}\t{(rank + 1) % ranks}\t10 bytes\t1 msgs sent\n"
+            f"# COLLECTIVES\nD\tMPI_COMM_WORLD\tprocs: {world}\n"
+        )
+
+
+def test_monitoring_files_of_an_earlier_run_are_not_counted(juml):
+    flags = ["map", "--topology", "mesh:4", "--traffic", "run.prof"]
+    monitor("run.prof", 4)
+    earlier = Path("run.prof.1.prof").read_text()
+    monitor("run.prof", 2)
+    assert juml(*flags, *QUICK).json["bytes"] == 20
+    Path("run.prof.1.prof").write_text(earlier)
+    refused(juml, *flags, says="run.prof.1.prof, line 4: it is from a run of 4 ranks")
+
+
+def test_the_program_itself_is_not_its_traffic(juml):
+    flags = ["map", "--topology", "mesh:3", "--traffic"]
+    Path("stencil").write_bytes(b"\x7fELF\0")
+    Path("stencil").chmod(0o755)
+    assert juml(*flags, "stencil", *QUICK).json["bytes"] == 4
+    refused(juml, *flags, "./stencil", says="there is no ./stencil.0.prof")
+    monitor("stencil", 3)
+    assert juml(*flags, "stencil", *QUICK).json["bytes"] == 30
+
+
+def test_the_numbers_in_a_list_of_edges_are_no_host_names(juml):
+    np.savetxt("net", [[10, 20], [20, 30]])
+    flags = ["map", "--topology", "net", "--traffic", "ring:2", "--rankfile", "r", "--force"]
+    refused(juml, *flags, "--hostfile", "h", status=2, says="--hostfile needs names")
+    for hosts, names in [("30,20", ["+n0", "+n1"]), ("a,b@30,20", ["a", "b"])]:
+        assert juml(*flags, "--hosts", hosts, *QUICK, threads=1).json["placement"] == [2, 1]
+        assert Path("r").read_text() == "rank 0={} slot=0\nrank 1={} slot=0\n".format(*names)
 
 
 def test_the_launchers_files_follow_the_placement(juml):
@@ -112,6 +165,12 @@ BANNER = "%%MatrixMarket matrix coordinate integer general\n"
     [
         ("t.csv", "0,1,2\n3,0,4\n", "t.csv: the matrix is not square: it has 2 rows and 3 columns"),
         ("t.csv", "0,1\n-3,0\n", "rank 1 sends -3 bytes to rank 0"),
+        ("t.csv", "id,a,b\n0,0,5\n2,1,0\n", "a row is numbered 2 where 1 is due"),
+        ("t.csv", '"src","1","2"\n0,5,0\n1,0,7\n', "a row is numbered 0 where 1 is due"),
+        ("t.csv", '"0","2","1"\n0,0,5\n0,0,0\n0,7,0\n', "a column is numbered 2 where 1 is due"),
+        ("t.csv", "rank,a\n0,0\n1,5\n", ["2 rows and 1 columns", "taken to number the rows"]),
+        ("t.csv", "src,dst,bytes\n0,1,5\n1,2,7\n2,0,1\n", "must be Matrix Market"),
+        ("t.mtx", BANNER.replace("general", "symmetric") + "2 2 2\n1 2 5\n2 1 5\n", "line 4: a symmetric"),
         ("t.mtx", BANNER + "% c\n2 3 0\n", "t.mtx, line 3: the matrix is not square"),
         ("t.mtx", BANNER + "2 2 2\n1 2 5\n0 1 5\n", "t.mtx, line 4: row 0, column 1 is outside"),
         ("t.mtx", BANNER + "2 2 2\n1 2 5\n", "line 3: it ends after 1 of 2 entries"),
