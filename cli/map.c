@@ -46,6 +46,33 @@ static juml_status read_numbers(mapping *self)
     return JUML_OK;
 }
 
+/* An input's file may be a piece of its flag, as in slurm:FILE, FILE.h5:bytes and FILE@4-6. */
+static bool names_file(const char *text, const char *path)
+{
+    char piece[PATH_MAX];
+    for (size_t length = 0; text && *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, ":@");
+        const bool is_kind = text[length] == ':' && strcspn(text, "./") > length;
+        if (!is_kind && snprintf(piece, sizeof piece, "%.*s", (int)length, text) < PATH_MAX &&
+            is_file(piece) && same_file(piece, path))
+            return true;
+    }
+    return false;
+}
+
+static juml_status spare_inputs(const job *self)
+{
+    const flag_id *all_written = FLAG_LIST(LAUNCHER_FLAGS, FLAG_REPORT), *all_read = FLAG_LIST(INPUT_FLAGS);
+    for (const flag_id *written = all_written; *written != FLAG_COUNT; written++) {
+        const char *path = argument(&self->arguments, *written);
+        for (const flag_id *id = all_read; path && *id != FLAG_COUNT; id++)
+            if (names_file(argument(&self->arguments, *id), path))
+                return juml_fail(JUML_ERROR_ARGUMENT, "%s would replace %s, which %s reads",
+                                 flags[*written].name, path, flags[*id].name);
+    }
+    return JUML_OK;
+}
+
 static juml_status check_flags(job *self)
 {
     const flag_id *need_traffic = FLAG_LIST(LAUNCHER_FLAGS, FLAG_LINK_BUDGET);
@@ -53,6 +80,7 @@ static juml_status check_flags(job *self)
         if (flag_is_in(need_traffic, id) && argument(&self->arguments, id))
             return juml_fail(JUML_ERROR_ARGUMENT, "%s needs --traffic, such as --traffic all-to-all",
                              flags[id].name);
+    JUML_TRY(spare_inputs(self));
     if (argument(&self->arguments, FLAG_REPORT))
         JUML_TRY(page_check_save(self->context, argument(&self->arguments, FLAG_REPORT), &(bool){false}));
     return documents_check(self, FLAG_LIST(LAUNCHER_FLAGS, FLAG_REPORT), FLAG_LIST(INPUT_FLAGS));

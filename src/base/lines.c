@@ -48,11 +48,20 @@ static int cut_line(char **rest)
     }
 }
 
+/* Text that was pasted from a web page has no-break spaces. */
+static void mend_spaces(char *text)
+{
+    for (const char *from = text; (*text = *from); text++, from++)
+        if (from[0] == '\xc2' && from[1] == '\xa0') {
+            *text = ' ';
+            from++;
+        }
+}
+
 static juml_status walk(const char *path, char *rest, juml_line_reader *read, void *user)
 {
     rest += strncmp(rest, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (char *space = rest; (space = strstr(space, "\xc2\xa0"));) /* no-break, as pasted from a web page */
-        memset(space, ' ', 2);
+    mend_spaces(rest);
     for (int64_t number = 1; *rest;) {
         char *line = rest;
         const int taken = cut_line(&rest);

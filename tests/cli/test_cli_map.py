@@ -145,6 +145,12 @@ def test_the_launchers_files_follow_the_placement(juml):
     ]
 
 
+def test_no_input_is_replaced(juml):
+    Path("net").write_text("a b\n")
+    flags = ["--topology", "edges:net", "--traffic", "ring", "--rankfile", "./net", "--force"]
+    refused(juml, "map", *flags, status=2, says="which --topology reads")
+
+
 def test_the_page_draws_every_link_and_the_budget(juml):
     Path("net").write_text("<b> a\na c\nc d 2\n")
     flags = ["--traffic", "all-to-all", "--link-budget", 2, "--bandwidth", 8e-3, "--latency", 0.1]
