@@ -79,20 +79,29 @@ def judge(what: str, value: float, target: str, is_met: Callable[[float], bool])
     return is_met(value)
 
 
+def tune(machine: simgrid.Platform, placement: Sequence[int], profile: Path) -> Path:
+    simgrid.run("collectives", machine, placement, "tune", profile, LARGEST)
+    return profile
+
+
 def study(name: str, folder: Path) -> bool:
-    machine, profile = MACHINES[name], folder / f"{name}.json"
+    """The cyclic placement gets its own profile, as users are told to make, where that is quick enough. With
+    the blocks' profile, only our methods can be held to the target."""
+    machine = MACHINES[name]
     ranks = machine.hosts * machine.cores
     print(f"{name}: {ranks} ranks on {machine.hosts} hosts", flush=True)
-    simgrid.run("collectives", machine, machine.block(ranks), "tune", profile, LARGEST)
+    profile = tune(machine, machine.block(ranks), folder / "block.json")
+    tunes_twice = ranks <= MOST_DENSE_RANKS
+    other = tune(machine, machine.cyclic(ranks), folder / "cyclic.json") if tunes_twice else profile
     collectives = [each for each in COLLECTIVES if each != "alltoall" or ranks <= MOST_DENSE_RANKS]
     races = {each: race(machine, machine.block(ranks), profile, each, "all") for each in collectives}
     differences = []
     for collective, blocked in races.items():
         moves = machine.cores > 1 and "alltoall" not in collective
-        cyclic = race(machine, machine.cyclic(ranks), profile, collective, "tuned") if moves else blocked
+        cyclic = race(machine, machine.cyclic(ranks), other, collective, "tuned") if moves else blocked
         for here, there in zip(blocked, cyclic, strict=True):
             tuned, change = here.tuned, there.tuned.seconds / here.tuned.seconds - 1
-            differences.append(abs(change) if tuned.method != "mpi" else 0)
+            differences.append(abs(change) if tunes_twice or tuned.method != "mpi" else 0)
             print(
                 f"  {collective:16}{tuned.bytes:8} B {tuned.method:30}{tuned.segment:8}"
                 f"{tuned.seconds * 1e6:9.1f} us  gain {here.gain:5.2f}"
@@ -111,7 +120,7 @@ def study(name: str, folder: Path) -> bool:
                 "3",
                 lambda value: value >= 3,
             ),
-            judge("most % between placements, of ours", 100 * max(differences), "5", lambda value: value < 5),
+            judge("most % between placements", 100 * max(differences), "5", lambda value: value < 5),
         ]
     )
 

@@ -153,6 +153,8 @@ def run(
     between MPI calls counts; without, only messages take time and every run gives the same figures.
     """
     chosen = {"smpi/coll-selector": selector, "smpi/simulate-computation": "yes" if computation else "no"}
+    if len(placement).bit_count() > 1:  # SimGrid's pairwise exchange takes only powers of two
+        chosen["smpi/alltoallv"] = "ring"
     options = [f"--cfg={name}:{value}" for name, value in {**SETTINGS, **chosen, **(settings or {})}.items()]
     with tempfile.TemporaryDirectory() as folder:
         xml, hosts = Path(folder, "platform.xml"), Path(folder, "hosts")

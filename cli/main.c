@@ -1,12 +1,12 @@
 /* The juml command. Every rank runs all of it and gets the same exit status; only rank 0 prints. */
 #include "job/placement.h"
+#include "job/profile.h"
 #include "job/resume.h"
+#include "machine/tune.h"
 #include "pool.h"
-#include "profile.h"
 #include "report/escape.h"
 #include "report/report.h"
 #include "report/terminal.h"
-#include "tune.h"
 #include "usage/help.h"
 
 #include <errno.h>

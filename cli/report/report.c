@@ -1,7 +1,7 @@
 #include "report/report.h"
 
 #include "job/inputs.h"
-#include "profile.h"
+#include "job/profile.h"
 #include "report/summary.h"
 
 #include <juml/blocks.h>

@@ -1,4 +1,4 @@
-#include "traffic.h"
+#include "job/traffic.h"
 
 #include "job/documents.h"
 #include "job/outputs.h"

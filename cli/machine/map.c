@@ -1,4 +1,4 @@
-#include "map.h"
+#include "machine/map.h"
 
 #include "pool.h"
 #include "report/page.h"

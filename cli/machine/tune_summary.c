@@ -1,5 +1,5 @@
+#include "machine/tune.h"
 #include "report/table.h"
-#include "tune.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The decision maps: for each collective, which method runs on how many ranks and bytes. */
+#include "machine/tune.h"
 #include "report/html.h"
-#include "tune.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "doctor.h"
+#include "machine/doctor.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "doctor.h"
+#include "machine/doctor.h"
 
 #include "report/report.h"
 #include "report/table.h"

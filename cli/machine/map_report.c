@@ -1,5 +1,5 @@
 /* What `juml map` found, as JSON. */
-#include "map.h"
+#include "machine/map.h"
 
 #include "pool.h"
 #include "report/report.h"

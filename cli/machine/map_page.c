@@ -2,7 +2,7 @@
  *
  * A grid is drawn as panels of its last two axes, a network with switches in layers, and any other in a
  * circle. */
-#include "map.h"
+#include "machine/map.h"
 
 #include "pool.h"
 #include "report/html.h"

@@ -1,4 +1,4 @@
-#include "tune.h"
+#include "machine/tune.h"
 
 #include "base/units.h"
 #include "job/documents.h"

@@ -1,5 +1,5 @@
 /* A placement as the launchers read it. */
-#include "map.h"
+#include "machine/map.h"
 
 #include "pool.h"
 

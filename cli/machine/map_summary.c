@@ -1,5 +1,5 @@
 /* What `juml map` found, for people. The terminal and the page show the same tables. */
-#include "map.h"
+#include "machine/map.h"
 
 #include "report/table.h"
 

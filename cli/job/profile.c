@@ -1,8 +1,8 @@
-#include "profile.h"
+#include "job/profile.h"
 
+#include "job/traffic.h"
 #include "report/report.h"
 #include "report/table.h"
-#include "traffic.h"
 
 #include <juml/memory.h>
 
