@@ -77,7 +77,7 @@ fetch_laszip() {
         $conda create --yes --quiet --prefix "$PWD/.laszip" --override-channels --channel conda-forge --no-deps \
             'laszip=3.4' >/dev/null && return 0
     done
-    echo "LAZ files will need LASzip, which juml could not fetch; see docs/point-clouds.md."
+    echo "LAZ files will need LASzip, which juml could not fetch; see docs/reference/las.md."
 }
 
 # A copy of the list in .venv records that it has been installed.
