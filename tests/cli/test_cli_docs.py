@@ -1,4 +1,4 @@
-"""The commands that the README and the manual show do run."""
+"""The commands that the README and the manual show do run, and their links lead somewhere."""
 
 import os
 import re
@@ -117,3 +117,36 @@ def test_no_command_stands_where_nothing_runs_it(juml):
 
 def test_what_is_left_to_another_test_is_still_there():
     assert [file for file, words in ELSEWHERE.values() if words not in (ROOT / file).read_text()] == []
+
+
+def prose_of(page):
+    return FENCED.sub("", page.read_text())
+
+
+def anchors_of(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links_of(page):
+    """Each relative link, as its file and its anchor."""
+    for link in re.findall(r'(?:\]\(|src=")([^)"]+)', re.sub("`.*?`", "", prose_of(page))):
+        if not re.match(r"\w+://", link):
+            path, _, anchor = link.partition("#")
+            yield (page.parent / path).resolve() if path else page, anchor
+
+
+def test_every_link_resolves():
+    dead = [
+        f"{page.name}: {file.name}#{anchor}"
+        for page in PAGES
+        for file, anchor in links_of(page)
+        if not file.exists() or (anchor and anchor not in anchors_of(file))
+    ]
+    assert dead == []
+
+
+def test_another_page_leads_to_every_page():
+    reached = {file for page in PAGES for file, _ in links_of(page) if file != page}
+    assert set(PAGES[1:]) - reached == set()
