@@ -6,16 +6,19 @@
 #include <stdio.h>
 #include <string.h>
 
-#define ADVICE "; results are the same, but run juml tune again for the best speed"
+#define ADVICE "; results stay right, but run juml tune again for the best speed"
 
 juml_make juml_make_from(const char *text, const char *ends)
 {
     juml_make make = {""};
-    for (size_t used = 0; *text && !strchr(ends, *text) && used + 1 < sizeof make.name; text++)
+    size_t used = 0;
+    for (; *text && !strchr(ends, *text) && used + 1 < sizeof make.name; text++)
         if (*text > ' ' && *text <= '~')
             make.name[used++] = *text;
         else if (used > 0 && make.name[used - 1] != ' ')
             make.name[used++] = ' ';
+    if (used > 0 && make.name[used - 1] == ' ')
+        make.name[used - 1] = '\0';
     return make;
 }
 

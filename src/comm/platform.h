@@ -11,7 +11,7 @@ typedef struct juml_make {
     char name[64];
 } juml_make;
 
-/* Up to the first of the `ends`, with one space for each run of blanks and odd bytes. */
+/* Up to the first of the `ends`, with one space for each inner run of blanks and odd bytes. */
 juml_make juml_make_from(const char *text, const char *ends);
 
 /* Such as "Open MPI v4.1.4". */

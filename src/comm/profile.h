@@ -11,7 +11,7 @@
 enum { JUML_PROFILE_VERSION = 1 };
 
 typedef struct juml_profile {
-    juml_rule *rules;
+    juml_rule *rules; /* NULL for no profile, but not for one without rules */
     int64_t count;
     juml_platform platform;
 } juml_profile;

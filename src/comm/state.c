@@ -37,12 +37,12 @@ static juml_status find_misfit(const juml_comm *comm, const juml_platform *tuned
     return juml_comm_broadcast(comm, misfit, sizeof *misfit, 0);
 }
 
-/* The ranks must change their rules together or not at all. */
+/* The ranks must change their rules together or not at all. `tuned` is NULL without a profile. */
 static juml_status take_rules(const juml_comm *comm, const juml_platform *tuned, juml_rule *rules,
                               int64_t count)
 {
     juml_misfit misfit = {""};
-    JUML_TRY(count > 0 && comm->size > 1 ? find_misfit(comm, tuned, &misfit) : JUML_OK);
+    JUML_TRY(tuned && comm->size > 1 ? find_misfit(comm, tuned, &misfit) : JUML_OK);
     JUML_TRY(juml_comm_broadcast(comm, rules, count * (int64_t)sizeof *rules, 0));
     juml_rules next = comm->state->rules;
     next.all = NULL;
@@ -58,16 +58,16 @@ static juml_status take_rules(const juml_comm *comm, const juml_platform *tuned,
 juml_status juml_comm_follow(const juml_comm *comm, const juml_profile *profile)
 {
     const int64_t count = comm->rank == 0 ? profile->count : 0;
-    int64_t most[JUML_AGREED_WORDS] = {count};
+    int64_t most[JUML_AGREED_WORDS] = {count, comm->rank == 0 && profile->rules};
     JUML_TRY(juml_comm_agree_on(comm, JUML_OK, most));
-    if (most[0] == 0 && comm->state->rules.count == 0)
+    const juml_platform *tuned = most[1] ? &profile->platform : NULL;
+    if (!tuned && comm->state->rules.count == 0 && !*comm->state->misfit.text)
         return JUML_OK;
     juml_rule *shared = NULL;
     juml_status status = JUML_NEW(shared, most[0]);
     if (status == JUML_OK && count > 0)
         memcpy(shared, profile->rules, (size_t)count * sizeof *shared);
-    status = status == JUML_OK ? take_rules(comm, &profile->platform, shared, most[0])
-                               : juml_comm_agree(comm, status);
+    status = status == JUML_OK ? take_rules(comm, tuned, shared, most[0]) : juml_comm_agree(comm, status);
     free(shared);
     return status;
 }

@@ -118,6 +118,12 @@ def test_the_flag_comes_before_the_variable_and_help_needs_neither(juml):
     refused(juml, "info", "data/iris.csv", "--tuning", "pipe", says="regular file")
 
 
+def test_a_profile_from_a_smaller_job_gets_one_warning(juml):
+    save("p.json", ranks=1)
+    result = juml("info", "data/iris.csv", "--tuning", "p.json", ranks=2)
+    assert result.stderr.count("and this job has 2") == 1
+
+
 def test_mistakes_are_found_before_the_tuning(juml):
     save("p.json")
     refused(juml, "tune", status=2, says="mpirun -n")
@@ -125,3 +131,5 @@ def test_mistakes_are_found_before_the_tuning(juml):
     refused(juml, "tune", "--output", "p.json", says="--force")
     refused(juml, "tune", "--tuning", "p.json", "--report", "./p.json", "--force", status=2, says="own file")
     refused(juml, "tune", "--tuning", "p.json", "--export-ompi", "rules", says="no rules for Open MPI")
+    save("p.json", open_mpi={"rules": {"broadcast": []}})
+    refused(juml, "tune", "--tuning", "p.json", "--export-ompi", "rules", says="bcast")

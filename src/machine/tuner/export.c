@@ -97,12 +97,27 @@ static void write_collective(const listing *self, FILE *out)
     }
 }
 
-static juml_status write_file(const json_t *lists, FILE *out)
+static juml_status check_lists(const json_t *lists)
 {
     if (!json_is_object(lists))
         return juml_fail(
             JUML_ERROR_DATA,
             "the profile has no rules for Open MPI; they are measured when it is made with --export-ompi");
+    size_t known = 0;
+    for (int i = 0; i < JUML_OMPI_CONTESTS; i++) {
+        juml_contest contest;
+        juml_ompi_contest(i, true, &contest);
+        known += json_is_array(json_object_get(lists, contest.name));
+    }
+    if (known < json_object_size(lists))
+        return juml_fail(JUML_ERROR_FILE, "the profile's rules for Open MPI must be lists named allreduce, "
+                                          "bcast, alltoall or allgather");
+    return JUML_OK;
+}
+
+static juml_status write_file(const json_t *lists, FILE *out)
+{
+    JUML_TRY(check_lists(lists));
     (void)fprintf(
         out,
         "# Written by juml tune. Use it with:\n"
