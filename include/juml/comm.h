@@ -29,13 +29,15 @@ JUML_API int juml_comm_rank(const juml_comm *comm);
 JUML_API int juml_comm_ranks(const juml_comm *comm);
 
 /* COLLECTIVE. Makes a local outcome everyone's: if `status` is a failure on any rank, all get the status and
- * the message of the lowest such rank. A failure that these ranks have agreed on passes without a message. */
+ * the message of the lowest such rank. A failure that the last collective gave all ranks passes without
+ * waiting, and so does its bare status: make one of your own with juml_fail(). */
 JUML_API juml_status juml_comm_agree(const juml_comm *comm, juml_status status);
 
 /* --- Collectives. For speed they do not agree first, so a rank that has failed must not skip one. --- */
 
 /* COLLECTIVE. In place, and all ranks get the same bytes. Methods differ in the order of the operands, and so
- * in how they round floats. An operation that does not commute, or a type with gaps, is left to MPI. */
+ * in how they round floats. An operation that does not commute, or a type with gaps or from Fortran, is left
+ * to MPI. */
 JUML_API juml_status juml_allreduce(const juml_comm *comm, void *values, int64_t count, MPI_Datatype type,
                                     MPI_Op op);
 
@@ -47,13 +49,14 @@ JUML_API juml_status juml_broadcast(const juml_comm *comm, void *bytes, int64_t 
  * like pattern goes on from what was learnt. */
 typedef struct juml_alltoall juml_alltoall;
 
-/* COLLECTIVE. This rank has send_counts[r] items of `size` bytes for rank r, and learns in receive_counts[r]
- * how many will come from it. Destroy the exchange before its communicator; that is local. */
-JUML_API juml_status juml_alltoall_create(const juml_comm *comm, const int64_t *send_counts, size_t size,
+/* COLLECTIVE. This rank has send_counts[r] items for rank r, and learns in receive_counts[r] how many will
+ * come from it. Destroy the exchange before its communicator; that is local. */
+JUML_API juml_status juml_alltoall_create(const juml_comm *comm, const int64_t *send_counts, size_t item_size,
                                           int64_t *receive_counts, juml_alltoall **exchange);
 JUML_API void juml_alltoall_destroy(juml_alltoall *exchange);
 
-/* COLLECTIVE. Both arrays are in the order of the ranks. They do not overlap. */
+/* COLLECTIVE. Both arrays are in the order of the ranks. They do not overlap. If one rank's do, or
+ * are NULL, the first run fails on all ranks, but a later one may fail on that rank alone. */
 JUML_API juml_status juml_alltoall_run(juml_alltoall *exchange, const void *outgoing, void *incoming);
 
 /* The method of its last run; NULL before the first. */
@@ -100,7 +103,7 @@ JUML_API juml_status juml_comm_load_tuning(juml_comm *comm, const char *path);
 JUML_API const char *juml_comm_tuning_warning(const juml_comm *comm);
 
 /* COLLECTIVE. Uses one method whatever the size; NULL goes back to the profile. A vector travels in segments
- * of `segment` bytes, several at a time, or whole for 0. */
+ * of `segment` bytes, several at a time, or whole for 0. Each kind of all-to-all has its own setting. */
 JUML_API juml_status juml_comm_set_method(juml_comm *comm, juml_collective collective, const char *method,
                                           int64_t segment);
 

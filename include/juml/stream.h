@@ -7,8 +7,9 @@
 
 typedef struct juml_stream juml_stream;
 
-/* Both may send, and must not wait for another rank in any other way. A failure of either ends the run on all
- * ranks. `item` lasts for the call, and is aligned for any type of its size that needs at most 8 bytes. */
+/* Both may send, and must not wait for another rank in any other way; the communicator refuses them its
+ * collectives. A failure of either ends the run on all ranks. `item` lasts for the call, and is aligned for
+ * any type of its size that needs at most 8 bytes. */
 typedef juml_status juml_stream_handler(juml_stream *stream, void *user, const void *item);
 typedef juml_status juml_stream_producer(juml_stream *stream, void *user);
 

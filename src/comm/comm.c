@@ -119,7 +119,10 @@ int juml_comm_ranks(const juml_comm *comm)
 
 static juml_status greatest_of_all(const juml_comm *comm, int64_t *words, int count)
 {
-    JUML_TRY(comm->state ? juml_queue_finish(comm) : JUML_OK); /* one that is being opened may have none */
+    if (comm->state) { /* one that is being opened may have none */
+        JUML_TRY(juml_queue_admit(comm));
+        JUML_TRY(juml_queue_finish(comm));
+    }
     if (comm->ledger)
         juml_count_allreduce(comm, count * (int64_t)sizeof *words);
     return comm->size > 1 ? JUML_WAIT(comm, juml_mpi_check(MPI_Allreduce(MPI_IN_PLACE, words, count,

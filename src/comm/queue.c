@@ -20,6 +20,16 @@ static juml_status advance_to(const juml_comm *comm, juml_request last, bool wai
     return queue->failure;
 }
 
+juml_status juml_queue_admit(const juml_comm *comm)
+{
+    if (comm->state->queue.is_streaming)
+        return juml_fail(JUML_ERROR_ARGUMENT, "a stream's producer or handler cannot make a collective call");
+    juml_error *error = juml_thread_error();
+    if (error->agreed_on == comm)
+        error->agreed_on = NULL; /* the ranks have gone on, so the same status again is a new failure */
+    return JUML_OK;
+}
+
 juml_status juml_queue_finish(const juml_comm *comm)
 {
     return advance_to(comm, comm->state->queue.begun, true);

@@ -38,7 +38,11 @@ typedef struct juml_queue {
     MPI_Request request; /* of the oldest, if it is one of MPI's own */
     bool has_request;
     juml_status failure; /* nothing can run after one */
+    bool is_streaming;   /* the ranks are in a stream's run, each at a point of its own */
 } juml_queue;
+
+/* Precedes every collective, and refuses one that the other ranks could not join. */
+juml_status juml_queue_admit(const juml_comm *comm);
 
 /* Runs a blocking operation to its end. Of any other it keeps a copy, and gives the request. */
 juml_status juml_queue_submit(const juml_comm *comm, juml_operation *operation, juml_request *request);

@@ -149,6 +149,37 @@ JUML_TEST(wrong_calls_are_refused_on_all_ranks)
                           JUML_ERROR_ARGUMENT, "disagree");
 }
 
+JUML_TEST(an_operation_that_does_not_suit_its_type_fails_under_any_method)
+{
+    juml_comm *comm = juml_context_comm(context);
+    juml_assert_ok(juml_comm_set_method(comm, JUML_ALLREDUCE, "ring", 0));
+    assert_int_equal(juml_allreduce(comm, (double[9]){0}, 9, MPI_DOUBLE, MPI_BAND),
+                     comm->size > 1 ? JUML_ERROR_MPI : JUML_OK);
+}
+
+JUML_TEST(one_ranks_wrong_arrays_fail_the_first_exchange_on_all)
+{
+    juml_comm *comm = juml_context_comm(context);
+    const bool is_last = comm->rank == comm->size - 1;
+    int64_t counts[2][64] = {{0}}, values[3] = {0};
+    counts[0][comm->rank] = 1;
+    juml_alltoall *exchange = NULL;
+    juml_assert_ok(juml_alltoall_create(comm, counts[0], sizeof *values, counts[1], &exchange));
+    juml_assert_fails(juml_alltoall_run(exchange, values, is_last ? NULL : values + 1), JUML_ERROR_ARGUMENT,
+                      "NULL");
+    juml_assert_fails(juml_alltoall_run(exchange, values, values + !is_last), JUML_ERROR_ARGUMENT, "overlap");
+    juml_assert_ok(juml_alltoall_run(exchange, values, values + 1));
+    juml_alltoall_destroy(exchange);
+}
+
+JUML_TEST(a_failure_that_was_passed_over_does_not_stand_for_a_later_one)
+{
+    juml_comm *comm = juml_context_comm(context);
+    juml_assert_fails(juml_comm_load_tuning(comm, juml_test_path("absent")), JUML_ERROR_FILE, "absent");
+    juml_assert_ok(juml_allreduce(comm, &(int){0}, 1, MPI_INT, MPI_SUM));
+    assert_int_equal(juml_comm_agree(comm, comm->rank == 0 ? JUML_ERROR_FILE : JUML_OK), JUML_ERROR_FILE);
+}
+
 JUML_TEST(the_first_rule_that_matches_counts_also_in_a_part)
 {
     juml_comm *comm = juml_context_comm(context), alone = {0};
@@ -184,13 +215,16 @@ JUML_TEST(a_profile_from_another_platform_gets_a_warning)
         const juml_misfit misfit = juml_platform_compare(&tuned, &cases[i].job);
         assert_true(cases[i].says ? strstr(misfit.text, cases[i].says) != NULL : !*misfit.text);
     }
+    assert_string_equal(juml_make_from(" MPI:\t 1 , more", ",").name, "MPI: 1");
 
     juml_comm *comm = juml_context_comm(context);
     juml_profile profile = {&(juml_rule){0}, 1, comm->rank == 0 ? tuned : (juml_platform){.ranks = 0}};
-    juml_assert_ok(juml_comm_follow(comm, &profile));
-    assert_int_equal(juml_comm_tuning_warning(comm) != NULL, comm->size > 1);
-    juml_assert_ok(juml_comm_load_tuning(comm, NULL));
-    assert_null(juml_comm_tuning_warning(comm));
+    for (; profile.count >= 0; profile.count--) { /* a tuning may find nothing better than MPI's calls */
+        juml_assert_ok(juml_comm_follow(comm, &profile));
+        assert_int_equal(juml_comm_tuning_warning(comm) != NULL, comm->size > 1);
+        juml_assert_ok(juml_comm_load_tuning(comm, NULL));
+        assert_null(juml_comm_tuning_warning(comm));
+    }
 }
 
 JUML_TEST(ranks_are_seated_by_the_switches_that_slurm_or_the_user_names)

@@ -259,6 +259,21 @@ JUML_TEST(a_heap_that_cannot_be_had_is_refused_on_all_ranks)
     unsetenv("JUML_MODULE_PATH");
 }
 
+JUML_TEST(destroying_a_heap_first_ends_the_requests_that_others_wait_for)
+{
+    juml_comm *comm = &context->comm;
+    const juml_heap_options options = chosen();
+    juml_heap *heap = NULL;
+    juml_request request = 0;
+    int values[256] = {0};
+    juml_assert_ok(juml_heap_create(comm, 64, &options, &heap));
+    juml_assert_ok(juml_comm_set_method(comm, JUML_ALLREDUCE, "ring", 64));
+    juml_assert_ok(juml_allreduce_begin(comm, values, 256, MPI_INT, MPI_SUM, &request));
+    juml_assert_ok(comm->rank == 0 ? juml_comm_wait(comm, request) : JUML_OK);
+    juml_heap_destroy(heap);
+    juml_assert_ok(juml_comm_wait(comm, request));
+}
+
 JUML_TEST(any_allocation_may_fail_on_one_rank)
 {
     const juml_comm *comm = &context->comm;

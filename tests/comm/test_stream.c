@@ -367,6 +367,12 @@ static juml_status send_astray(juml_stream *stream, void *user)
     return JUML_OK;
 }
 
+static juml_status sum_alone(juml_stream *stream, void *comm)
+{
+    (void)stream;
+    return juml_allreduce(comm, &(int){0}, 1, MPI_INT, MPI_SUM);
+}
+
 JUML_TEST(wrong_calls_are_refused_on_all_ranks)
 {
     juml_comm *comm = &context->comm;
@@ -385,5 +391,8 @@ JUML_TEST(wrong_calls_are_refused_on_all_ranks)
     juml_assert_fails(juml_stream_send(stream, 0, &(token){0}), JUML_ERROR_ARGUMENT, "a running stream");
     juml_assert_fails(juml_stream_run(stream, is_last ? send_astray : NULL, comm), JUML_ERROR_ARGUMENT,
                       "an item is for rank");
+    juml_assert_fails(juml_stream_run(stream, is_last ? sum_alone : NULL, comm), JUML_ERROR_ARGUMENT,
+                      "collective call");
+    juml_assert_ok(sum_alone(stream, comm));
     juml_stream_destroy(stream);
 }

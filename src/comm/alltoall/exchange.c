@@ -102,6 +102,11 @@ static bool is_forced(const juml_alltoall *self)
     return self->comm->state->rules.is_forced[kind_of(self)];
 }
 
+static bool is_check_due(const juml_alltoall *self)
+{
+    return self->runs == 0 || (self->runs >= self->next_check && !is_forced(self));
+}
+
 static void choose(juml_alltoall *self, bool is_blocking)
 {
     const int first = preferred(self);
@@ -120,7 +125,8 @@ static juml_status run(juml_alltoall *self, const void *outgoing, void *incoming
                                 .exchange = self,
                                 .outgoing = outgoing,
                                 .values = incoming};
-    const bool checks = self->runs == 0 || (self->runs >= self->next_check && !is_forced(self));
+    JUML_TRY(juml_queue_admit(comm));
+    const bool checks = is_check_due(self);
     if (checks)
         JUML_TRY(compare(self, outgoing));
     operation.is_timed = checks && !is_forced(self) && comm->size > 1;
@@ -220,7 +226,7 @@ static juml_status create(const juml_comm *comm, const int64_t *send_counts, siz
     return JUML_OK;
 }
 
-juml_status juml_alltoall_create(const juml_comm *comm, const int64_t *send_counts, size_t size,
+juml_status juml_alltoall_create(const juml_comm *comm, const int64_t *send_counts, size_t item_size,
                                  int64_t *receive_counts, juml_alltoall **exchange)
 {
     if (!comm)
@@ -231,7 +237,7 @@ juml_status juml_alltoall_create(const juml_comm *comm, const int64_t *send_coun
         juml_comm_agree(comm, !is_complete ? juml_null_argument(__func__)
                               : send_counts == receive_counts
                                   ? juml_fail(JUML_ERROR_ARGUMENT, "the two lists of counts are one array")
-                                  : create(comm, send_counts, size, receive_counts, &made));
+                                  : create(comm, send_counts, item_size, receive_counts, &made));
     if (status != JUML_OK)
         free(made);
     if (exchange)
@@ -246,28 +252,45 @@ void juml_alltoall_destroy(juml_alltoall *exchange)
     free(exchange);
 }
 
-static bool lacks_array(const juml_alltoall *self, const juml_span *spans, const void *array)
+static uintptr_t bytes_in_all(const juml_alltoall *self, const juml_span *spans)
 {
     const juml_span last = spans[self->comm->size - 1];
-    return !array && (last.first + last.count) * self->size > 0;
+    return (uintptr_t)((last.first + last.count) * self->size);
 }
 
-static bool is_runnable(const juml_alltoall *self, const void *outgoing, const void *incoming)
+static juml_status check_arrays(const juml_alltoall *self, const void *outgoing, const void *incoming)
 {
-    return self && !lacks_array(self, self->sent, outgoing) && !lacks_array(self, self->received, incoming);
+    const uintptr_t out = (uintptr_t)outgoing, sent = bytes_in_all(self, self->sent);
+    const uintptr_t in = (uintptr_t)incoming, received = bytes_in_all(self, self->received);
+    if ((sent > 0 && !outgoing) || (received > 0 && !incoming))
+        return juml_fail(JUML_ERROR_ARGUMENT, "rank %d gave the exchange NULL for an array that has items",
+                         self->comm->rank);
+    if (sent > 0 && received > 0 && out < in + received && in < out + sent)
+        return juml_fail(JUML_ERROR_ARGUMENT, "the two arrays of the exchange overlap on rank %d",
+                         self->comm->rank);
+    return JUML_OK;
+}
+
+/* A mistake shows as a rule on the first run, in which the other ranks are there to hear of it. */
+static juml_status check_and_run(juml_alltoall *self, const void *outgoing, void *incoming,
+                                 juml_request *request)
+{
+    const juml_status status = check_arrays(self, outgoing, incoming);
+    if (status != JUML_OK)
+        return is_check_due(self) ? juml_comm_agree(self->comm, status) : status;
+    return run(self, outgoing, incoming, request);
 }
 
 juml_status juml_alltoall_run(juml_alltoall *exchange, const void *outgoing, void *incoming)
 {
-    return is_runnable(exchange, outgoing, incoming) ? run(exchange, outgoing, incoming, NULL)
-                                                     : juml_null_argument(__func__);
+    return exchange ? check_and_run(exchange, outgoing, incoming, NULL) : juml_null_argument(__func__);
 }
 
 juml_status juml_alltoall_begin(juml_alltoall *exchange, const void *outgoing, void *incoming,
                                 juml_request *request)
 {
-    return request && is_runnable(exchange, outgoing, incoming) ? run(exchange, outgoing, incoming, request)
-                                                                : juml_null_argument(__func__);
+    return exchange && request ? check_and_run(exchange, outgoing, incoming, request)
+                               : juml_null_argument(__func__);
 }
 
 const char *juml_alltoall_method(const juml_alltoall *exchange)

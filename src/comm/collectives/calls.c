@@ -1,6 +1,7 @@
 /* The allreduce and the broadcast as they are called: each chooses its method, and goes to MPI or to the
  * runner. */
 #include "base/integers.h"
+#include "comm/collectives/reductions.h"
 #include "comm/state.h"
 #include "comm/traffic.h"
 
@@ -36,20 +37,9 @@ static juml_status advance_by_mpi(const juml_comm *comm, juml_operation *operati
     }
 }
 
-/* The runner moves plain bytes, and combines them in any order. */
-static juml_status suits_runner(const juml_operation *operation, bool *suits)
-{
-    int size = 0, commutes = 0;
-    MPI_Aint first = 0, extent = 0;
-    JUML_TRY(juml_mpi_check(MPI_Type_size(operation->type, &size)));
-    JUML_TRY(juml_mpi_check(MPI_Type_get_true_extent(operation->type, &first, &extent)));
-    JUML_TRY(juml_mpi_check(MPI_Op_commutative(operation->op, &commutes)));
-    *suits = commutes && first == 0 && size == extent && size == operation->size;
-    return JUML_OK;
-}
-
 static juml_status submit(const juml_comm *comm, juml_operation *operation, juml_request *request)
 {
+    JUML_TRY(juml_queue_admit(comm));
     int64_t bytes = 0;
     if (operation->count < 0 || __builtin_mul_overflow(operation->count, operation->size, &bytes))
         return juml_fail(JUML_ERROR_ARGUMENT, "%s cannot take a count of %" PRId64,
@@ -61,7 +51,7 @@ static juml_status submit(const juml_comm *comm, juml_operation *operation, juml
         juml_rules_choose(&comm->state->rules, operation->collective, bytes, request != NULL);
     bool is_own = operation->variant.method != 0 && bytes > 0 && comm->size > 1;
     if (is_own && operation->collective == JUML_ALLREDUCE)
-        JUML_TRY(suits_runner(operation, &is_own));
+        JUML_TRY(juml_reduction_is_plain(operation, &is_own));
     if (is_own)
         JUML_TRY(juml_runner_prepare(comm, operation));
     operation->advance = is_own ? juml_runner_advance : advance_by_mpi;

@@ -204,7 +204,7 @@ static juml_status merge_arrivals(const work *self, const juml_round *round)
 
 static juml_status try_messages(const work *self, const juml_round *round, bool *is_over)
 {
-    juml_lane *lane = &self->runner->lanes[self->lane];
+    juml_runner_lane *lane = &self->runner->lanes[self->lane];
     if (!lane->is_posted)
         JUML_TRY(post_messages(self, round));
     *is_over = requests_of(self)[0] == MPI_REQUEST_NULL && requests_of(self)[1] == MPI_REQUEST_NULL;
@@ -263,7 +263,7 @@ typedef struct sweep {
 /* Takes a segment as far as it can go now, but not into the round in which the one before it is. */
 static juml_status move_segment(const work *self, int end, sweep *found)
 {
-    juml_lane *lane = &self->runner->lanes[self->lane];
+    juml_runner_lane *lane = &self->runner->lanes[self->lane];
     for (bool is_over = true; is_over && lane->round < end; lane->round += is_over) {
         const juml_round *round = &self->runner->schedule.rounds[lane->round];
         if (round->medium == JUML_MESSAGES)

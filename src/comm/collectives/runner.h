@@ -9,10 +9,10 @@
 
 enum { JUML_LANES = JUML_BOXES_EACH / 2 }; /* segments under way */
 
-typedef struct juml_lane {
+typedef struct juml_runner_lane {
     int round;
     bool is_posted; /* its messages */
-} juml_lane;
+} juml_runner_lane;
 
 typedef struct juml_runner {
     /* These change only when all ranks have agreed, so each knows whether the others are ready. */
@@ -30,7 +30,7 @@ typedef struct juml_runner {
     /* The operation under way. Segment s is in lane s % JUML_LANES. */
     int64_t length, segments, oldest;
     int64_t tickets; /* the segments of all earlier operations */
-    juml_lane lanes[JUML_LANES];
+    juml_runner_lane lanes[JUML_LANES];
     MPI_Request requests[2 * JUML_LANES];
 } juml_runner;
 

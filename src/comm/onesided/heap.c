@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/own_folder.h"
 #include "base/text.h"
+#include "comm/queue.h"
 
 #include <inttypes.h>
 
@@ -80,6 +81,10 @@ void juml_heap_destroy(juml_heap *heap)
 {
     if (!heap)
         return;
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (heap->transport && !finalized)
+        (void)juml_queue_finish(heap->segment.comm); /* closing waits for ranks that may wait for those */
     if (heap->transport)
         heap->transport->close(&heap->segment);
     for (int i = 0; heap->pool && i < heap->segment.queues; i++)

@@ -7,16 +7,16 @@
 
 #include <pthread.h>
 
-typedef struct juml_queue {
+typedef struct juml_rma_queue {
     pthread_mutex_t lock;
     int users;
-} juml_queue;
+} juml_rma_queue;
 
 struct juml_heap {
     juml_segment segment;
     const juml_transport_table *transport;
     pthread_t main_thread; /* the one that made it, which below MPI_THREAD_SERIALIZED no other may */
-    juml_queue *pool;
+    juml_rma_queue *pool;
     juml_span *blocks; /* in the order of their places, which are the same on all ranks */
     int64_t block_count, block_room;
 };

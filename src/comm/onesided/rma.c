@@ -101,7 +101,7 @@ static void count(const juml_rma *self, int rank, int64_t bytes)
     pthread_mutex_unlock(&books_lock);
 }
 
-static juml_status transfer_in_turn(juml_rma *self, const void *remote, juml_transfer *what)
+static juml_status transfer_in_turn(juml_rma *self, const void *remote, juml_rma_transfer *what)
 {
     if (what->bytes == 0)
         return JUML_OK;
@@ -113,7 +113,7 @@ static juml_status transfer_in_turn(juml_rma *self, const void *remote, juml_tra
     return self->heap->transport->transfer(&self->heap->segment, self->queue, what);
 }
 
-static juml_status transfer(juml_rma *self, void *target, const void *source, juml_transfer what)
+static juml_status transfer(juml_rma *self, void *target, const void *source, juml_rma_transfer what)
 {
     what.local = what.is_put ? (void *)source : target;
     JUML_TRY(enter(self));
@@ -123,22 +123,23 @@ static juml_status transfer(juml_rma *self, void *target, const void *source, ju
 juml_status juml_rma_put(juml_rma *rma, void *target, const void *source, int64_t bytes, int rank)
 {
     return transfer(rma, target, source,
-                    (juml_transfer){.is_put = true, .is_blocking = true, .rank = rank, .bytes = bytes});
+                    (juml_rma_transfer){.is_put = true, .is_blocking = true, .rank = rank, .bytes = bytes});
 }
 
 juml_status juml_rma_get(juml_rma *rma, void *target, const void *source, int64_t bytes, int rank)
 {
-    return transfer(rma, target, source, (juml_transfer){.is_blocking = true, .rank = rank, .bytes = bytes});
+    return transfer(rma, target, source,
+                    (juml_rma_transfer){.is_blocking = true, .rank = rank, .bytes = bytes});
 }
 
 juml_status juml_rma_put_begin(juml_rma *rma, void *target, const void *source, int64_t bytes, int rank)
 {
-    return transfer(rma, target, source, (juml_transfer){.is_put = true, .rank = rank, .bytes = bytes});
+    return transfer(rma, target, source, (juml_rma_transfer){.is_put = true, .rank = rank, .bytes = bytes});
 }
 
 juml_status juml_rma_get_begin(juml_rma *rma, void *target, const void *source, int64_t bytes, int rank)
 {
-    return transfer(rma, target, source, (juml_transfer){.rank = rank, .bytes = bytes});
+    return transfer(rma, target, source, (juml_rma_transfer){.rank = rank, .bytes = bytes});
 }
 
 static juml_status update_in_turn(juml_rma *self, const int64_t *word, juml_word_update *what,

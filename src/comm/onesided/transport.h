@@ -22,12 +22,12 @@ typedef struct juml_segment {
     void *state;
 } juml_segment;
 
-typedef struct juml_transfer {
+typedef struct juml_rma_transfer {
     bool is_put, is_blocking;
     int rank;
     int64_t offset, bytes;
     void *local;
-} juml_transfer;
+} juml_rma_transfer;
 
 enum { JUML_ATOMIC_COMPARE_SWAP = JUML_ATOMIC_XOR + 1 };
 
@@ -41,7 +41,7 @@ typedef struct juml_transport_table {
     juml_status (*open)(juml_segment *segment);
     void (*close)(juml_segment *segment);
 
-    juml_status (*transfer)(juml_segment *segment, int queue, const juml_transfer *transfer);
+    juml_status (*transfer)(juml_segment *segment, int queue, const juml_rma_transfer *transfer);
     juml_status (*update)(juml_segment *segment, int queue, const juml_word_update *update, int64_t *before);
     juml_status (*fence)(juml_segment *segment, int queue);
     juml_status (*quiet)(juml_segment *segment, int queue);

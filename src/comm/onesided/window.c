@@ -115,7 +115,7 @@ static juml_status begin_at(const window *self, queue *own, int rank)
     return JUML_OK;
 }
 
-static juml_status transfer(juml_segment *segment, int index, const juml_transfer *what)
+static juml_status transfer(juml_segment *segment, int index, const juml_rma_transfer *what)
 {
     const window *self = segment->state;
     JUML_TRY(begin_at(self, &self->queues[index], what->rank));

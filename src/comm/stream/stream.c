@@ -10,6 +10,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "comm/state.h"
 #include "comm/stream/lanes.h"
 
 enum { LARGEST_ITEM = 1 << 20, MOST_DIMENSIONS = 31, USUAL_BACKLOG = 1 << 30 };
@@ -250,10 +251,7 @@ static juml_status finish(juml_stream *self)
     JUML_TRY(advance(self));
     while (self->stage != AT_REST)
         JUML_TRY(await(self));
-    JUML_TRY(juml_lanes_settle(&self->lanes));
-    if (self->failure.status == JUML_OK)
-        return JUML_OK;
-    return juml_comm_agree(self->owner, self->is_culprit ? recall_failure(self) : JUML_OK);
+    return juml_lanes_settle(&self->lanes);
 }
 
 juml_status juml_stream_run(juml_stream *stream, juml_stream_producer *producer, void *user)
@@ -269,8 +267,13 @@ juml_status juml_stream_run(juml_stream *stream, juml_stream_producer *producer,
     juml_waves_begin(&stream->waves, &stream->comm);
     JUML_TRY(juml_lanes_listen(&stream->lanes));
     stream->stage = PRODUCING;
+    stream->owner->state->queue.is_streaming = true;
     note(stream, producer ? producer(stream, user) : JUML_OK);
-    return finish(stream);
+    const juml_status status = finish(stream);
+    stream->owner->state->queue.is_streaming = false;
+    if (status != JUML_OK || stream->failure.status == JUML_OK)
+        return status;
+    return juml_comm_agree(stream->owner, stream->is_culprit ? recall_failure(stream) : JUML_OK);
 }
 
 /* --- Creating --- */

@@ -76,7 +76,7 @@ static shmem_ctx_t context_of(const juml_segment *segment, int queue)
     return *context;
 }
 
-static juml_status transfer(juml_segment *segment, int queue, const juml_transfer *what)
+static juml_status transfer(juml_segment *segment, int queue, const juml_rma_transfer *what)
 {
     shmem_ctx_t context = context_of(segment, queue);
     char *remote = segment->base + what->offset;
