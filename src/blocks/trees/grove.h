@@ -30,7 +30,7 @@ typedef struct juml_bud {
     int64_t place;        /* of its joint, or in a twig of the knot whose right child it is */
     double low, high;     /* of the targets */
     double tree_weight;
-    int shelf; /* in a twig, where its histograms wait; or 0 */
+    int shelf; /* where its histograms wait in a twig, or its parent's in a level; or 0 */
 } juml_bud;
 
 /* A grown node. Knots lie in preorder, and so do the values of the leaves among them. */
@@ -129,6 +129,13 @@ static inline int juml_times_taken(uint64_t tree_key, int64_t example)
 static inline int64_t juml_histogram_size(const juml_grove *grove)
 {
     return (int64_t)grove->form.bins * grove->form.channels;
+}
+
+/* Where every node tries all features, the histograms of a larger child are its parent's less its sibling's.
+ * Not so in a regressor, each of whose nodes has another scale. */
+static inline bool juml_nodes_share_histograms(const juml_grove *grove)
+{
+    return grove->plan.classes > 0 && grove->plan.max_features == grove->features;
 }
 
 /* On its way to the model, a tree is held about four times. */

@@ -38,6 +38,10 @@ typedef struct level {
     int32_t *features;
     int64_t *cells;
     int64_t census_room, feature_room, cell_room;
+
+    /* Those of the level before, in the order of the features, if it used shelves. */
+    int64_t *shelves;
+    int64_t shelf_room;
 } level;
 
 static juml_status cut_pieces(level *self, bool only_splits)
@@ -173,6 +177,9 @@ static juml_status count_rows(level *self)
         *(self->cells[b] <= grove->few ? &grove->small[grove->small_count++] : &self->buds[large++]) =
             self->buds[b];
     }
+    for (juml_bud *bud = grove->small + grove->small_count - (self->count - large);
+         bud < grove->small + grove->small_count; bud++)
+        bud->shelf = 0;
     self->count = large;
     return JUML_OK;
 }
@@ -211,19 +218,56 @@ static juml_status survey_targets(level *self)
 
 /* --- Verdicts --- */
 
+static int64_t shelf_size(const juml_grove *grove)
+{
+    return grove->features * juml_histogram_size(grove);
+}
+
+static bool uses_shelves(const level *self)
+{
+    return juml_nodes_share_histograms(self->grove) && self->count * shelf_size(self->grove) <= GROUP_CELLS;
+}
+
+/* The sibling whose histograms, taken from their parent's, leave those of bud `b`; or -1. */
+static int64_t smaller_sibling(const level *self, int64_t b)
+{
+    const juml_bud *bud = &self->buds[b];
+    if (!bud->shelf || !uses_shelves(self))
+        return -1;
+    const int64_t other = b > 0 && bud[-1].shelf == bud->shelf ? b - 1 : b + 1;
+    if (other == self->count || self->buds[other].shelf != bud->shelf ||
+        !juml_bud_may_split(self->grove, &self->buds[other]))
+        return -1;
+    return self->buds[other].rows < bud->rows + (other < b) ? other : -1;
+}
+
+static void subtract_sibling(const level *self, int64_t b, int64_t sibling)
+{
+    const int64_t size = shelf_size(self->grove);
+    const int64_t *whole = self->shelves + (self->buds[b].shelf - 1) * size,
+                  *taken = self->cells + self->censuses[sibling].cells;
+    int64_t *restrict rest = self->cells + self->censuses[b].cells;
+    for (int64_t i = 0; i < size; i++)
+        rest[i] = whole[i] - taken[i];
+}
+
 static juml_status judge_bud(void *user, int thread, int64_t task)
 {
     const level *self = user;
     const juml_grove *grove = self->grove;
     juml_worker *worker = &grove->workers[thread];
     const juml_bud *bud = &self->buds[self->first + task];
-    const juml_census *census = &self->censuses[task];
-    const int64_t *cells = self->cells + census->cells, size = juml_histogram_size(grove);
+    const int64_t *cells = self->cells + self->censuses[task].cells, size = juml_histogram_size(grove);
+    const int64_t sibling = smaller_sibling(self, self->first + task);
+    if (sibling >= 0)
+        subtract_sibling(self, task, sibling);
     juml_sum_histogram(grove, cells, worker->totals);
     juml_sweep sweep = juml_sweep_begin(grove, worker->totals, worker->left);
     const bool may_split = juml_bud_may_split(grove, bud) && !juml_is_pure(grove, worker->totals);
-    for (int64_t j = 0; j < census->features && may_split; j++)
-        juml_sweep_histogram(&sweep, self->features[census->first_feature + j], cells + j * size);
+    const int64_t count = may_split ? juml_bud_features(grove, bud, worker->features) : 0;
+    for (int64_t j = 0; j < count; j++)
+        juml_sweep_histogram(&sweep, worker->features[j],
+                             cells + (uses_shelves(self) ? worker->features[j] : j) * size);
     verdict *outcome = &self->verdicts[self->first + task];
     *outcome = (verdict){.fate = LEAF, .below = sweep.below};
     if (sweep.feature != JUML_LEAF && juml_sweep_end(&sweep, bud, &grove->joints[bud->place].knot))
@@ -250,12 +294,26 @@ static juml_status list_censuses(level *self, juml_binning *job)
         *census = juml_bud_census(grove, &self->buds[b]);
         census->first_feature = job->feature_count;
         census->features = juml_bud_features(grove, &self->buds[b], self->features + job->feature_count);
+        for (int32_t j = 0; j < census->features && uses_shelves(self); j++)
+            self->features[job->feature_count + j] = j;
         census->features = juml_bud_may_split(grove, &self->buds[b]) ? census->features : 1;
+        census->count = smaller_sibling(self, b) < 0 ? census->count : 0;
         census->cells = job->cell_count;
         job->feature_count += census->features;
         job->cell_count += census->features * juml_histogram_size(grove);
     }
     return juml_reserve(&self->cells, &self->cell_room, job->cell_count, sizeof *self->cells);
+}
+
+static juml_status fill_shelves(level *self)
+{
+    const int64_t size = shelf_size(self->grove);
+    JUML_TRY(juml_reserve(&self->shelves, &self->shelf_room, self->count * size, sizeof *self->shelves));
+    for (int64_t b = 0; b < self->count; b++)
+        if (self->verdicts[b].fate == SPLIT)
+            memcpy(self->shelves + b * size, self->cells + self->censuses[b].cells,
+                   (size_t)size * sizeof *self->cells);
+    return JUML_OK;
 }
 
 static juml_status judge_level(level *self)
@@ -274,7 +332,7 @@ static juml_status judge_level(level *self)
         JUML_TRY(juml_share_tasks(grove->context, job.census_count, judge_bud, self));
         self->first += job.census_count;
     }
-    return JUML_OK;
+    return uses_shelves(self) ? fill_shelves(self) : JUML_OK;
 }
 
 /* --- Splits. Members keep their order, so records are always read forwards. --- */
@@ -357,6 +415,7 @@ static juml_status descend(level *self)
             for (int side = 0; side < 2; side++) {
                 self->next[count] =
                     juml_bud_child(bud, side, side ? to + left : to, side ? bud->count - left : left);
+                self->next[count].shelf = uses_shelves(self) ? (int)b + 1 : 0;
                 self->next[count++].place = grove->joint_count + side;
             }
             JUML_TRY(add_joints(grove, 2));
@@ -394,5 +453,6 @@ juml_status juml_grow_levels(juml_grove *grove, int64_t first_tree, int64_t tree
     free(self.censuses);
     free(self.features);
     free(self.cells);
+    free(self.shelves);
     return status;
 }

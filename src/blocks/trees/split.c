@@ -65,10 +65,23 @@ void juml_bud_survey(const juml_record_form *form, const char *records, const ju
 
 /* --- Leaves --- */
 
-INLINE int64_t weight_of(const juml_grove *grove, const int64_t *channels)
+/* What a sweep needs of the grove. Its loops are specialised by passing constants. */
+typedef struct rules {
+    juml_criterion criterion;
+    int outputs, channels;
+    int64_t fewest_rows; /* on either side; 0 if the last channel does not count them */
+} rules;
+
+static rules rules_of(const juml_grove *grove)
+{
+    return (rules){grove->plan.criterion, (int)grove->outputs, grove->form.channels,
+                   grove->form.counts_rows ? grove->plan.min_samples_leaf : 0};
+}
+
+INLINE int64_t weight_of(rules by, const int64_t *channels)
 {
     int64_t weight = 0;
-    for (int64_t c = 0; c < grove->outputs; c++)
+    for (int c = 0; c < by.outputs; c++)
         weight += channels[c];
     return weight;
 }
@@ -91,7 +104,7 @@ bool juml_is_pure(const juml_grove *grove, const int64_t *totals)
 
 juml_knot juml_make_leaf(const juml_grove *grove, const juml_bud *bud, const int64_t *totals, double *values)
 {
-    const double weight = (double)weight_of(grove, totals);
+    const double weight = (double)weight_of(rules_of(grove), totals);
     for (int64_t c = 0; c < grove->plan.classes; c++)
         values[c] = (double)totals[c] / weight;
     if (regresses(grove))
@@ -108,8 +121,9 @@ INLINE double times_its_log(int64_t weight)
     return weight > 1 ? (double)weight * juml_log((double)weight) : 0;
 }
 
-INLINE double merit_of(const juml_sweep *self, juml_criterion criterion)
+INLINE double merit_of(const juml_sweep *self, rules by)
 {
+    const juml_criterion criterion = by.criterion;
     const double left = (double)self->left_weight, right = (double)(self->weight - self->left_weight);
     if (criterion == JUML_SQUARED_ERROR) {
         const double contrast =
@@ -117,7 +131,7 @@ INLINE double merit_of(const juml_sweep *self, juml_criterion criterion)
         return contrast * contrast / (left * right * (double)self->weight);
     }
     double of_left = 0, of_right = 0;
-    for (int64_t c = 0; c < self->grove->plan.classes; c++) {
+    for (int c = 0; c < by.outputs; c++) {
         const int64_t a = self->left[c], b = self->totals[c] - a;
         of_left += criterion == JUML_GINI ? (double)a * (double)a : times_its_log(a);
         of_right += criterion == JUML_GINI ? (double)b * (double)b : times_its_log(b);
@@ -150,28 +164,26 @@ juml_sweep juml_sweep_begin(const juml_grove *grove, const int64_t *totals, int6
     return (juml_sweep){.grove = grove,
                         .totals = totals,
                         .left = left,
-                        .weight = weight_of(grove, totals),
+                        .weight = weight_of(rules_of(grove), totals),
                         .merit = -INFINITY,
                         .feature = JUML_LEAF};
 }
 
-INLINE void start_feature(juml_sweep *self)
+INLINE void start_feature(juml_sweep *self, rules by)
 {
-    memset(self->left, 0, (size_t)self->grove->form.channels * sizeof *self->left);
+    memset(self->left, 0, (size_t)by.channels * sizeof *self->left);
     self->left_weight = 0;
     self->previous = -1;
 }
 
 /* Tries the split below a bin that is in use, and then moves that bin to the left. */
-INLINE void pass_bin(juml_sweep *self, int32_t feature, int32_t bin, const int64_t *cell)
+INLINE void pass_bin(juml_sweep *self, rules by, int32_t feature, int32_t bin, const int64_t *cell)
 {
-    const juml_grove *grove = self->grove;
-    const int last = grove->form.channels - 1;
+    const int last = by.channels - 1;
     if (self->previous >= 0 &&
-        (!grove->form.counts_rows ||
-         juml_min(self->left[last], self->totals[last] - self->left[last]) >= grove->plan.min_samples_leaf)) {
-        const juml_criterion criterion = grove->plan.criterion;
-        const double merit = criterion == JUML_GINI ? merit_of(self, JUML_GINI) : merit_of(self, criterion);
+        (by.fewest_rows == 0 ||
+         juml_min(self->left[last], self->totals[last] - self->left[last]) >= by.fewest_rows)) {
+        const double merit = merit_of(self, by);
         if (merit > self->merit) {
             self->merit = merit;
             self->feature = feature;
@@ -179,21 +191,39 @@ INLINE void pass_bin(juml_sweep *self, int32_t feature, int32_t bin, const int64
             self->above = bin;
         }
     }
-    self->left_weight += weight_of(grove, cell);
+    self->left_weight += weight_of(by, cell);
     for (int c = 0; c <= last; c++)
         self->left[c] += cell[c];
     self->previous = bin;
 }
 
-/* They work on a copy, which the compiler can keep in registers. */
-void juml_sweep_histogram(juml_sweep *sweep, int32_t feature, const int64_t *cells)
+/* Sweeps work on a copy, which the compiler can keep in registers; and so it can two channels. */
+INLINE void sweep_histogram_by(rules by, juml_sweep *sweep, int64_t *left, int32_t feature,
+                               const int64_t *cells)
 {
     juml_sweep self = *sweep;
-    start_feature(&self);
-    for (int32_t bin = 0; self.left_weight < self.weight; bin++, cells += self.grove->form.channels)
-        if (weight_of(self.grove, cells) > 0)
-            pass_bin(&self, feature, bin, cells);
+    self.left = left;
+    start_feature(&self, by);
+    for (int32_t bin = 0; self.left_weight < self.weight; bin++, cells += by.channels)
+        if (weight_of(by, cells) > 0)
+            pass_bin(&self, by, feature, bin, cells);
+    self.left = sweep->left;
     *sweep = self;
+}
+
+void juml_sweep_histogram(juml_sweep *sweep, int32_t feature, const int64_t *cells)
+{
+    const rules by = rules_of(sweep->grove);
+    const bool has_two = by.channels == 2 && by.fewest_rows == 0;
+    if (by.criterion == JUML_GINI && has_two)
+        sweep_histogram_by((rules){JUML_GINI, 2, 2, 0}, sweep, (int64_t[2]){0}, feature, cells);
+    else if (by.criterion == JUML_SQUARED_ERROR && has_two)
+        sweep_histogram_by((rules){JUML_SQUARED_ERROR, 1, 2, 0}, sweep, (int64_t[2]){0}, feature, cells);
+    else if (by.criterion == JUML_GINI)
+        sweep_histogram_by((rules){JUML_GINI, by.outputs, by.channels, by.fewest_rows}, sweep, sweep->left,
+                           feature, cells);
+    else
+        sweep_histogram_by(by, sweep, sweep->left, feature, cells);
 }
 
 /* The marks are a bit for each bin in use, after a bit for each word of those. */
@@ -224,15 +254,16 @@ void juml_sweep_members(juml_sweep *sweep, int32_t feature, const juml_worker *w
     juml_sweep self = *sweep;
     const juml_record_form *form = &self.grove->form;
     uint64_t *marks = worker->marks;
+    const rules by = rules_of(self.grove);
     add_and_mark(*form, feature, worker, census);
-    start_feature(&self);
+    start_feature(&self, by);
     for (int summary = 0; self.left_weight < self.weight; summary++)
         for (; marks[summary]; marks[summary] &= marks[summary] - 1) {
             const int word = 64 * summary + __builtin_ctzll(marks[summary]);
             for (uint64_t bits = marks[SUMMARY_WORDS + word]; bits; bits &= bits - 1) {
                 const int32_t bin = 64 * word + __builtin_ctzll(bits);
                 int64_t *cell = worker->cells + (int64_t)bin * form->channels;
-                pass_bin(&self, feature, bin, cell);
+                pass_bin(&self, by, feature, bin, cell);
                 memset(cell, 0, (size_t)form->channels * sizeof *cell);
             }
             marks[SUMMARY_WORDS + word] = 0;

@@ -19,14 +19,11 @@ static int64_t count_abreast(const juml_grove *grove)
     return juml_max(juml_min(CACHED_CELLS / juml_histogram_size(grove), grove->plan.max_features), 1);
 }
 
-/* Where every node tries all features, the histograms of a larger child are its parent's less its sibling's.
- * They wait on shelves of this size. A regressor has none, since each of its nodes has another scale. */
+/* Shared histograms wait on shelves of this size. */
 static int64_t shelf_size(const juml_grove *grove)
 {
     const int64_t size = grove->features * juml_histogram_size(grove);
-    return grove->plan.classes > 0 && grove->plan.max_features == grove->features && size <= SHELF_CELLS
-               ? size
-               : 0;
+    return juml_nodes_share_histograms(grove) && size <= SHELF_CELLS ? size : 0;
 }
 
 /* The small arrays share a block, so that none shares a cache line with another thread's. */
@@ -186,17 +183,23 @@ static juml_sweep search(const juml_grove *grove, juml_worker *worker, juml_bud 
     return sweep;
 }
 
-/* Gives the number that go left. The others fill `to` from its end. */
+/* Gives the number that go left. The others fill `to` from its end. The sides of 64 come first, since a
+ * processor may hold every load back until it knows where the stores before it go. */
 static int64_t divide(const juml_record_form form, const char *records, const juml_sweep *sweep,
                       const juml_member *from, int64_t count, juml_member *to)
 {
     const int32_t feature = sweep->feature, below = sweep->below;
     int64_t left = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const juml_member member = from[i];
-        to[left] = to[count - 1 - (i - left)] = member;
-        left +=
-            juml_record_code(records + (int64_t)member.record * form.size, feature, form.code_size) <= below;
+    for (int64_t first = 0; first < count; first += 64) {
+        const int64_t end = juml_min(first + 64, count);
+        uint64_t go_left = 0;
+        for (int64_t i = end - 1; i >= first; i--)
+            go_left = 2 * go_left + (juml_record_code(records + (int64_t)from[i].record * form.size, feature,
+                                                      form.code_size) <= below);
+        for (int64_t i = first; i < end; i++, go_left >>= 1) {
+            to[left] = to[count - 1 - (i - left)] = from[i];
+            left += (int64_t)(go_left & 1);
+        }
     }
     return left;
 }

@@ -213,27 +213,28 @@ INLINE void add_listed_as(juml_type type, const reader from, adder *to, const ui
 /* Adds at most a batch of rows, each to its group. It is fastest where those of a group follow one another.
  */
 static void add_listed(const reader *from, adder *to, const uint16_t *rows, const uint32_t *groups, int count,
-                       int sign)
-{
+                       int sign){
 #define specialise(type) add_listed_as(type, *from, to, rows, groups, count, sign)
     FOR_TYPE_OF(from)
 #undef specialise
 }
 
 /* A counting sort by the groups' low bits: with few groups, that brings each one's rows together. */
-static void sort_by_group(const juml_tile *span, juml_groups groups, const uint16_t *rows, int count,
-                          uint16_t *sorted, uint32_t *sorted_groups)
+INLINE void sort_by_group(const juml_tile *span, juml_groups groups, const uint16_t *rows, int count,
+                          lookahead *ahead, uint16_t *sorted, uint32_t *sorted_groups)
 {
     enum { BINS = 64 };
     int ends[BINS + 1] = {0};
     uint32_t found[SUM_BATCH];
     for (int i = 0; i < count; i++) {
+        look_ahead(ahead);
         found[i] = juml_group_of(groups, span->first + rows[i]);
         ends[found[i] % BINS + 1]++;
     }
     for (int bin = 0; bin < BINS; bin++)
         ends[bin + 1] += ends[bin];
     for (int i = 0; i < count; i++) {
+        look_ahead(ahead);
         const int place = ends[found[i] % BINS]++;
         sorted[place] = rows[i];
         sorted_groups[place] = found[i];
@@ -253,10 +254,10 @@ static void add_rows(const juml_tile *span, const juml_adding *job, void *scratc
         const int count = (int)juml_min(batch, chosen.count - first);
         uint16_t rows[SUM_BATCH];
         uint32_t groups[SUM_BATCH] = {0};
+        const int64_t steps_per_row = juml_divide_up(from.columns, DOUBLES) + (job->groups.words ? 2 : 0);
+        to.ahead = look_past(&from, chosen.rows + first, count, count * steps_per_row);
         if (job->groups.words)
-            sort_by_group(span, job->groups, chosen.rows + first, count, rows, groups);
-        to.ahead =
-            look_past(&from, chosen.rows + first, count, count * juml_divide_up(from.columns, DOUBLES));
+            sort_by_group(span, job->groups, chosen.rows + first, count, &to.ahead, rows, groups);
         add_listed(&from, &to, job->groups.words ? rows : chosen.rows + first, groups, count, 1);
     }
 }
