@@ -96,6 +96,13 @@ def dbscan_pargeo(data: Data) -> Prepared:
     return lambda: DBSCAN(samples, eps=eps, min_samples=min_samples), lambda result: result[0]
 
 
+def dbscan_sklearn(data: Data) -> Prepared:
+    from sklearn.cluster import DBSCAN
+
+    model = DBSCAN(data["eps"].item(), min_samples=data["min_samples"].item(), n_jobs=-1)
+    return lambda: model.fit_predict(data["samples"]), lambda labels: labels
+
+
 def mlp_sklearn(batch: int, data: Data) -> Prepared:
     from sklearn.neural_network import MLPClassifier
 
@@ -177,6 +184,7 @@ PEERS: dict[str, dict[str, Callable[[Data], Prepared]]] = {
     "gnb-fit": {"sklearn": gnb_fit_sklearn, "mlpack": gnb_fit_mlpack},
     "gnb-predict": {"sklearn": gnb_predict_sklearn},
     "dbscan": {"dbscan": dbscan_pargeo},
+    "dbscan-wide": {"sklearn": dbscan_sklearn},  # the other takes at most 20 columns
     **{
         f"mlp-{batch}": {"sklearn": partial(mlp_sklearn, batch), "torch": partial(mlp_torch, batch)}
         for batch in (100, 1024)

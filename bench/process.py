@@ -1,5 +1,6 @@
 """Runs a command, and measures it and the rest of the machine meanwhile."""
 
+import mmap
 import os
 import resource
 import shlex
@@ -27,6 +28,14 @@ def others_cpu_seconds() -> float:
     user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return (user + nice + system) / os.sysconf("SC_CLK_TCK") - children.ru_utime - children.ru_stime
+
+
+def warm_memory(size: int) -> None:
+    """A virtual machine may hand idle pages back to its host, and their next touch then takes 30 times as long."""
+    with mmap.mmap(-1, size + size // 2, mmap.MAP_PRIVATE) as pages:
+        pages.madvise(mmap.MADV_HUGEPAGE)
+        for start in range(0, len(pages), mmap.PAGESIZE):
+            pages[start] = 1
 
 
 def run(*words: object, threads: int) -> Finished:

@@ -9,7 +9,7 @@ from bench import contestants
 from bench.contestants import Run, Venue, peer_call, peer_name, peer_script
 from bench.floors import Work
 from bench.peers import DEPTH, EPOCHS, HIDDEN, ITERATIONS, PEERS, TREES
-from bench.process import CommandError
+from bench.process import CommandError, warm_memory
 from bench.quality import (
     Array,
     census_error,
@@ -43,6 +43,7 @@ Runner = Callable[[Venue], Run]
 Peers = Callable[[Path], Iterator[tuple[str, Runner]]]  # each module, and how a given Python runs it
 MemoryLimit = Callable[[int, int], float]  # in bytes, from those of the samples and of the peer's peak
 
+SHORT_SECONDS = 2  # a run in which the first touch of memory may be most of the time
 HOPELESS = 3  # a peer that is this many times as slow as the fastest sits out the later rounds
 
 
@@ -171,6 +172,11 @@ class Entry:
     def peak_bytes(self) -> int:
         return max(run.finished.peak_bytes for run in self.runs)
 
+    def take_turn(self, venue: Venue) -> None:
+        if self.runs and self.best.seconds < SHORT_SECONDS:
+            warm_memory(self.peak_bytes)
+        self.runs.append(self.runner(venue))
+
 
 def hold(race: Race, venue: Venue, pythons: list[Path], rounds: int) -> tuple[Entry, list[Entry]]:
     """Gives juml's entry and the peers', fastest first. All take turns, since a machine's speed drifts."""
@@ -186,7 +192,7 @@ def hold(race: Race, venue: Venue, pythons: list[Path], rounds: int) -> tuple[En
     contenders = peers
     for _ in range(rounds):
         for entry in juml, *contenders:
-            entry.runs.append(entry.runner(venue))
+            entry.take_turn(venue)
         peers.sort(key=lambda peer: peer.best.seconds)
         contenders = [peer for peer in peers if peer.best.seconds < HOPELESS * peers[0].best.seconds]
     for entry in juml, *peers:

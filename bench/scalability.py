@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from bench.contestants import Venue
-from bench.races import Race
+from bench.races import Entry, Race
 
 LEAST_GAIN = 1.7  # of two ranks, where memory is not the limit
 FACTOR = 10
@@ -17,8 +17,11 @@ def verdict(is_met: bool) -> str:
 
 def best_in_turns(race: Race, a: Venue, b: Venue, rounds: int) -> tuple[float, float]:
     os.sync()
-    turns = [(race.job.juml(a).seconds, race.job.juml(b).seconds) for _ in range(rounds)]
-    return min(turn[0] for turn in turns), min(turn[1] for turn in turns)
+    first, second = Entry("first", race.job.juml), Entry("second", race.job.juml)
+    for _ in range(rounds):
+        first.take_turn(a)
+        second.take_turn(b)
+    return first.best.seconds, second.best.seconds
 
 
 def two_ranks(race: Race, venue: Venue, scale: float, rounds: int) -> str:

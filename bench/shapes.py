@@ -6,8 +6,19 @@ import numpy as np
 from numpy.random import Generator
 
 from bench.quality import Array
-from bench.races import GNB_FIT, GNB_PREDICT, LLOYD, PCA, SORT, SORT_MEMORY, Race
-from bench.workloads import Keys, Mixture, Spectra
+from bench.races import (
+    DBSCAN,
+    GNB_FIT,
+    GNB_PREDICT,
+    LLOYD,
+    PCA,
+    SORT,
+    SORT_MEMORY,
+    Race,
+    calls,
+    times_the_peer,
+)
+from bench.workloads import Cloud, Keys, Mixture, Spectra
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,19 @@ def mixture(rows: int, columns: int, groups: int) -> Shape:
     return Shape(f"shape-{columns}-columns-{groups}-groups", rows, columns, groups, 4.5 / columns**0.5)
 
 
+def fog(rows: int, columns: int, eps: float, noise: int) -> Race:
+    """One cluster that fills all dimensions, so that no box can be ruled out."""
+    cloud = Cloud(
+        f"shape-{columns}-dimensions",
+        rows,
+        lambda rng, rows: rng.standard_normal((rows, columns)),
+        eps,
+        5,
+        (1, noise),
+    )
+    return Race(cloud, replace(DBSCAN, peers=calls("dbscan-wide")), 1, times_the_peer(1))
+
+
 USUAL = mixture(500_000, 16, 32)
 KINDS = [
     replace(USUAL, name="shape-float64", dtype="float64"),
@@ -52,5 +76,7 @@ RACES = [
     *(Race(shape, job, 1) for shape in KINDS for job in (LLOYD, GNB_FIT, GNB_PREDICT)),
     Race(mixture(100_000, 8, 4096), LLOYD, 1),
     Race(Spectra("shape-1000-bands", 20_000, 1000, "float32"), PCA, 1),
+    fog(30_000, 64, 8.5, 2570),
+    fog(10_000, 500, 29, 957),
     *(Race(keys, SORT, 1, SORT_MEMORY) for keys in KEYS),
 ]

@@ -21,7 +21,7 @@ typedef struct clusterer {
     juml_clustering *job;
     juml_records records;
     juml_region region;
-    int8_t *core;
+    int8_t *core, *settled;
     int32_t *core_labels, *labels;
 
     int64_t *rows; /* of the points that came from other ranks */
@@ -107,7 +107,9 @@ static juml_status cluster(clusterer *self)
 
     const int64_t points = region->cloud.tree.points;
     JUML_TRY(JUML_NEW(self->core, points));
-    JUML_TRY(JUML_AS_PART(context, JUML_PART_CORES, juml_find_cores(region, task.need, self->core)));
+    JUML_TRY(JUML_NEW(self->settled, points));
+    JUML_TRY(JUML_AS_PART(context, JUML_PART_CORES,
+                          juml_find_cores(region, task.need, self->core, self->settled)));
     JUML_TRY(juml_context_progress(context, "dbscan", 2, STEPS));
 
     JUML_TRY(JUML_NEW(self->core_labels, points));
@@ -117,9 +119,8 @@ static juml_status cluster(clusterer *self)
     JUML_TRY(juml_context_progress(context, "dbscan", 3, STEPS));
 
     JUML_TRY(JUML_COPY(self->labels, self->core_labels, points));
-    JUML_TRY(JUML_AS_PART(
-        context, JUML_PART_BORDERS,
-        juml_find_least_labels(region, self->core_labels, &region->cloud, self->core, self->labels)));
+    JUML_TRY(JUML_AS_PART(context, JUML_PART_BORDERS,
+                          juml_label_borders(region, self->core_labels, self->settled, self->labels)));
     JUML_TRY(juml_context_progress(context, "dbscan", 4, STEPS));
 
     job->work = region->searcher.work + JUML_POINT_WORK * points;
@@ -139,6 +140,7 @@ juml_status juml_cluster_by_density(juml_dataset *ready, juml_clustering *job)
     juml_route_free(&self.route);
     free(self.records.bytes);
     free(self.core);
+    free(self.settled);
     free(self.core_labels);
     free(self.labels);
     free(self.rows);

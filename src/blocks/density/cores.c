@@ -43,7 +43,7 @@ static void hear_mass(void *user, int64_t point, int64_t mass)
     self->needs[point] = juml_max(self->needs[point] - mass, 0);
 }
 
-juml_status juml_find_cores(juml_region *region, int64_t need, int8_t *core)
+juml_status juml_find_cores(juml_region *region, int64_t need, int8_t *core, int8_t *settled)
 {
     const juml_tree *tree = &region->cloud.tree;
     int64_t *needs = NULL;
@@ -56,8 +56,11 @@ juml_status juml_find_cores(juml_region *region, int64_t need, int8_t *core)
     juml_status status = count(region, tree, needs);
     if (status == JUML_OK)
         status = juml_region_visit(region, &errand);
-    for (int64_t i = 0; i < tree->points; i++)
+    const int64_t need_alone = tree->masses ? 0 : need - 1; /* a neighbour may have no mass */
+    for (int64_t i = 0; i < tree->points; i++) {
         core[i] = (int8_t)(needs[i] == 0);
+        settled[i] = (int8_t)(needs[i] == 0 || needs[i] == need_alone);
+    }
     free(needs);
     return status;
 }

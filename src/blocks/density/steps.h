@@ -8,8 +8,9 @@
 /* Greater than any label. */
 #define JUML_NO_LABEL INT32_MAX
 
-/* cores.c: flags the points whose neighbours on all ranks have at least the mass `need`. */
-juml_status juml_find_cores(juml_region *region, int64_t need, int8_t *core);
+/* cores.c: flags the points whose neighbours on all ranks have at least the mass `need`. Those, and points
+ * known to have no neighbour, are `settled`. */
+juml_status juml_find_cores(juml_region *region, int64_t need, int8_t *core, int8_t *settled);
 
 /* connect.c: labels the connected sets of core points, in the order of their lowest tags, and gives the other
  * points JUML_NO_LABEL. Tags are row numbers in the partition `offsets`. */
@@ -20,6 +21,10 @@ juml_status juml_connect_cores(juml_region *region, const int8_t *core, const in
  * point of any region in its reach. */
 juml_status juml_find_least_labels(juml_region *region, const int32_t *labels, const juml_cloud *queries,
                                    const int8_t *settled, int32_t *found);
+
+/* borders.c: the same for the region's own points. */
+juml_status juml_label_borders(juml_region *region, const int32_t *labels, const int8_t *settled,
+                               int32_t *found);
 
 /* prune.c: makes noise of the clusters with fewer than `min_size` of the `count` rows of each rank, and
  * numbers the others again. Negative labels stay. */
