@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/order.h"
 #include "blocks/density/holders.h"
+#include "blocks/sort/rows.h"
 
 enum { SAMPLED_VALUES = 1 << 16, FEWEST_SAMPLES = 16, MOST_SAMPLES = 1024, TRIMMED_ONE_IN = 64, MARGIN = 16 };
 
@@ -117,12 +118,9 @@ static juml_status put_in_order(dealer *self)
     JUML_TRY(JUML_NEW(sorted, records->count * size));
     address_stretches(self);
     const juml_keyed *items = self->items;
-    for (int stretch = 0; stretch < self->context->comm.size; items += self->lengths[stretch++]) {
-        char *out = sorted + self->offsets[self->holders[stretch]] * size;
-#pragma omp parallel for num_threads(self->context->threads) if (self->lengths[stretch] > JUML_FEW_ROWS)
-        for (int64_t i = 0; i < self->lengths[stretch]; i++)
-            memcpy(out + i * size, juml_record_at(records, items[i].index), (size_t)size);
-    }
+    for (int stretch = 0; stretch < self->context->comm.size; items += self->lengths[stretch++])
+        juml_gather(records->bytes, size, items, self->lengths[stretch], self->context->threads,
+                    sorted + self->offsets[self->holders[stretch]] * size);
     free(records->bytes);
     records->bytes = sorted;
     forget_order(self);

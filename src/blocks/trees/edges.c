@@ -121,6 +121,8 @@ static juml_status cut_feature(void *user, int thread, int64_t task)
     const cutting *self = user;
     const juml_bins *bins = &self->grove->bins;
     const int64_t feature = self->first + task;
+    if (feature % self->grove->context->comm.size != self->grove->context->comm.rank)
+        return JUML_OK;
     juml_keyed *sorted = self->sorted + 2 * self->size * thread;
     for (int64_t i = 0; i < self->size; i++)
         sorted[i] = (juml_keyed){key_of(((const double *)self->values)[i * self->width + task]), 0};
@@ -158,7 +160,11 @@ static juml_status cut_features(cutting *self)
                                        &(int64_t){0}));
         JUML_TRY(juml_share_tasks(grove->context, self->width, cut_feature, self));
     }
-    return JUML_OK;
+    /* Each feature was cut on one rank, and the others have zeros for it. */
+    const juml_comm *comm = &grove->context->comm;
+    JUML_TRY(juml_comm_allreduce(comm, grove->bins.counts, grove->features, MPI_INT32_T, MPI_BOR));
+    return juml_comm_allreduce(comm, grove->bins.edges, grove->features * grove->bins.stride, MPI_UINT64_T,
+                               MPI_BOR);
 }
 
 juml_status juml_find_edges(juml_grove *grove, const juml_examples *examples, int64_t sample_size)
