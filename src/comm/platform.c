@@ -45,11 +45,14 @@ juml_status juml_platform_find(const juml_comm *comm, juml_platform *platform)
 {
     const juml_seating *seating = NULL;
     JUML_TRY(juml_comm_seating(comm, &seating));
-    *platform = (juml_platform){juml_make_of_mpi(), make_of_processor(), comm->size, 0};
     const juml_tier *hosts = &seating->levels[0];
+    int fullest = 0, changes = 0;
     for (int host = 0; host < hosts->groups; host++)
-        platform->ranks_per_host =
-            (int)juml_max(platform->ranks_per_host, hosts->starts[host + 1] - hosts->starts[host]);
+        fullest = (int)juml_max(fullest, hosts->starts[host + 1] - hosts->starts[host]);
+    for (int rank = 1; rank < comm->size; rank++)
+        changes += juml_seating_group(seating, 0, rank) != juml_seating_group(seating, 0, rank - 1);
+    *platform = (juml_platform){juml_make_of_mpi(), make_of_processor(), comm->size, fullest,
+                                juml_make_from(changes < hosts->groups ? "blocks" : "scattered", "")};
     return JUML_OK;
 }
 
@@ -79,5 +82,9 @@ juml_misfit juml_platform_compare(const juml_platform *tuned, const juml_platfor
             misfit.text, sizeof misfit.text,
             "the tuning profile was made with %d of its ranks on a host, and this job has %d" ADVICE,
             tuned->ranks_per_host, job->ranks_per_host);
+    else if (differ(&tuned->placement, &job->placement) && strcmp(job->placement.name, "blocks") != 0)
+        (void)snprintf(misfit.text, sizeof misfit.text,
+                       "the tuning profile was made with consecutive ranks on each host, and this job's are "
+                       "scattered" ADVICE);
     return misfit;
 }

@@ -21,6 +21,7 @@ juml_make juml_make_of_mpi(void);
 typedef struct juml_platform {
     juml_make mpi, processor;  /* this rank's */
     int ranks, ranks_per_host; /* on the fullest */
+    juml_make placement;       /* "blocks" if each host's ranks are consecutive, and else "scattered" */
 } juml_platform;
 
 /* COLLECTIVE. */

@@ -126,12 +126,14 @@ static juml_status read_lists(json_t *lists, juml_rule **rules, int64_t *count)
 
 static juml_status read_platform(json_t *whole, juml_platform *platform)
 {
-    const char *mpi = "", *processor = "";
-    if (json_unpack(whole, "{s?s s?s s?i s?i}", "mpi", &mpi, "processor", &processor, "ranks",
-                    &platform->ranks, "ranks_per_host", &platform->ranks_per_host) != 0)
-        return juml_fail(JUML_ERROR_FILE, "its \"mpi\" and \"processor\" must be text, and its \"ranks\" and "
-                                          "\"ranks_per_host\" whole numbers");
+    const char *mpi = "", *processor = "", *placement = "";
+    if (json_unpack(whole, "{s?s s?s s?s s?i s?i}", "mpi", &mpi, "processor", &processor, "placement",
+                    &placement, "ranks", &platform->ranks, "ranks_per_host", &platform->ranks_per_host) != 0)
+        return juml_fail(JUML_ERROR_FILE,
+                         "its \"mpi\", \"processor\" and \"placement\" must be text, and its \"ranks\" and "
+                         "\"ranks_per_host\" whole numbers");
     platform->mpi = juml_make_from(mpi, "");
+    platform->placement = juml_make_from(placement, "");
     platform->processor = juml_make_from(processor, "");
     return JUML_OK;
 }

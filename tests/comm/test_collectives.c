@@ -199,18 +199,19 @@ JUML_TEST(the_first_rule_that_matches_counts_also_in_a_part)
 
 JUML_TEST(a_profile_from_another_platform_gets_a_warning)
 {
-    const juml_platform tuned = {{"MPI 1"}, {"Chip 1"}, 64, 16};
+    const juml_platform tuned = {{"MPI 1"}, {"Chip 1"}, 64, 16, {"blocks"}};
     const struct {
         juml_platform job;
         const char *says;
     } cases[] = {{tuned, NULL},
-                 {{{"MPI 1"}, {""}, 8, 8}, NULL},
-                 {{{"MPI 1"}, {"Chip 1"}, 20, 16}, NULL},
-                 {{{"MPI 1"}, {"Chip 1"}, 8, 4}, "16 of its ranks on a host, and this job has 4"},
-                 {{{"MPI 1"}, {"Chip 1"}, 64, 32}, "this job has 32"},
-                 {{{"MPI 1"}, {"Chip 1"}, 65, 16}, "64 ranks, and this job has 65"},
-                 {{{"MPI 2"}, {"Chip 1"}, 64, 16}, "MPI 1, and this job has MPI 2"},
-                 {{{"MPI 1"}, {"Chip 2"}, 64, 16}, "Chip 1, and this job has Chip 2"}};
+                 {{{"MPI 1"}, {"Chip 1"}, 64, 16, {"scattered"}}, "scattered"},
+                 {{{"MPI 1"}, {""}, 8, 8, {"blocks"}}, NULL},
+                 {{{"MPI 1"}, {"Chip 1"}, 20, 16, {"blocks"}}, NULL},
+                 {{{"MPI 1"}, {"Chip 1"}, 8, 4, {"blocks"}}, "16 of its ranks on a host, and this job has 4"},
+                 {{{"MPI 1"}, {"Chip 1"}, 64, 32, {"blocks"}}, "this job has 32"},
+                 {{{"MPI 1"}, {"Chip 1"}, 65, 16, {"blocks"}}, "64 ranks, and this job has 65"},
+                 {{{"MPI 2"}, {"Chip 1"}, 64, 16, {"blocks"}}, "MPI 1, and this job has MPI 2"},
+                 {{{"MPI 1"}, {"Chip 2"}, 64, 16, {"blocks"}}, "Chip 1, and this job has Chip 2"}};
     for (int i = 0; i < JUML_LENGTH(cases); i++) {
         const juml_misfit misfit = juml_platform_compare(&tuned, &cases[i].job);
         assert_true(cases[i].says ? strstr(misfit.text, cases[i].says) != NULL : !*misfit.text);
@@ -218,6 +219,10 @@ JUML_TEST(a_profile_from_another_platform_gets_a_warning)
     assert_string_equal(juml_make_from(" MPI:\t 1 , more", ",").name, "MPI: 1");
 
     juml_comm *comm = juml_context_comm(context);
+    juml_platform found;
+    juml_assert_ok(juml_comm_set_group(comm, comm->rank % 2 ? "odd" : "even"));
+    juml_assert_ok(juml_platform_find(comm, &found));
+    assert_string_equal(found.placement.name, comm->size > 2 ? "scattered" : "blocks");
     juml_profile profile = {&(juml_rule){0}, 1, comm->rank == 0 ? tuned : (juml_platform){.ranks = 0}};
     for (; profile.count >= 0; profile.count--) { /* a tuning may find nothing better than MPI's calls */
         juml_assert_ok(juml_comm_follow(comm, &profile));

@@ -150,11 +150,11 @@ juml_status juml_survey_conclude(juml_survey *survey, char **profile)
 {
     juml_platform platform;
     JUML_TRY(juml_platform_find(&survey->context->comm, &platform));
-    json_t *made =
-        json_pack("{ss si ss ss si si si sI}", "format", JUML_PROFILE_FORMAT, "version", JUML_PROFILE_VERSION,
-                  "mpi", platform.mpi.name, "processor", platform.processor.name, "ranks", platform.ranks,
-                  "ranks_per_host", platform.ranks_per_host, "hosts",
-                  survey->rows[survey->row_count - 1].hosts, "largest", (json_int_t)survey->options.largest);
+    json_t *made = json_pack(
+        "{ss si ss ss si si ss si sI}", "format", JUML_PROFILE_FORMAT, "version", JUML_PROFILE_VERSION, "mpi",
+        platform.mpi.name, "processor", platform.processor.name, "ranks", platform.ranks, "ranks_per_host",
+        platform.ranks_per_host, "placement", platform.placement.name, "hosts",
+        survey->rows[survey->row_count - 1].hosts, "largest", (json_int_t)survey->options.largest);
     juml_status status = learn_all(survey->charts, JUML_COLLECTIVES, &made);
     if (status == JUML_OK && survey->options.open_mpi) {
         json_t *open_mpi = json_object();
