@@ -31,7 +31,7 @@ def others_cpu_seconds() -> float:
 
 
 def warm_memory(size: int) -> None:
-    """A virtual machine may hand idle pages back to its host, and their next touch then takes 30 times as long."""
+    """A virtual machine may hand idle pages back to its host, which makes their next touch very slow."""
     with mmap.mmap(-1, size + size // 2, mmap.MAP_PRIVATE) as pages:
         pages.madvise(mmap.MADV_HUGEPAGE)
         for start in range(0, len(pages), mmap.PAGESIZE):

@@ -1,7 +1,8 @@
 """Simulated scaling of k-means, DBSCAN and the network: python -m bench.scaling [JOB]...
 
 The real code runs under SimGrid, one rank of one thread on each host of a fat tree. Its computation takes the
-CPU time that it takes here, and its messages what the simulator says. docs/reference/scaling.md has the results.
+CPU time that it takes here, and its messages what the simulator says.
+docs/reference/scaling.md has the results.
 """
 
 import argparse
