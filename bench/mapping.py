@@ -128,19 +128,38 @@ def scotch_map(network: Network, both_ways: Any, folder: Path, *flags: str) -> N
     return np.asarray(rows[np.argsort(rows[:, 0]), 1])
 
 
+def made_valid(network: Network, both_ways: Any, placement: Numbers) -> Numbers:
+    """Scotch may overfill a host. Its quietest ranks then go to the free slots that cost least."""
+    placement = placement.copy()
+    room = network.cores - np.bincount(placement, minlength=network.slots // network.cores)
+    for rank in np.argsort(both_ways.sum(1), kind="stable"):
+        if room[placement[rank]] >= 0:
+            continue
+        row, free = both_ways[[rank]], np.flatnonzero(room > 0)
+        costs = [
+            row.data @ network.distances(np.full(row.nnz, host), placement[row.indices]) for host in free
+        ]
+        room[placement[rank]] += 1
+        placement[rank] = free[np.argmin(costs)]
+        room[placement[rank]] -= 1
+    return placement
+
+
 def race_scotch(graph: str, network: Network, folder: Path) -> process.Finished:
-    """Scotch gets the better of its default and its best strategy, even if that overfills some hosts."""
+    """Scotch gets the better of its default and its best strategy."""
     both_ways = make_traffic(graph, network.slots, folder / "traffic.mtx")
     ours, finished = juml_map(*network.flags(), "--traffic", folder / "traffic.mtx")
     if ours["hop_bytes"] != hop_bytes(network, both_ways, np.array(ours["placement"])):
         raise process.CommandError("juml's hop-bytes are not those of its placement")
-    placements = [scotch_map(network, both_ways, folder, *flags) for flags in ([], ["-cq", "-b0"])]
-    theirs = min(placements, key=lambda placement: hop_bytes(network, both_ways, placement))
-    ratio = ours["hop_bytes"] / hop_bytes(network, both_ways, theirs)
-    excess = np.maximum(np.bincount(theirs) - network.cores, 0).sum()
+    given = [scotch_map(network, both_ways, folder, *flags) for flags in ([], ["-cq", "-b0"])]
+    valid = [made_valid(network, both_ways, placement) for placement in given]
+    ratio, unfair = (
+        ours["hop_bytes"] / min(hop_bytes(network, both_ways, each) for each in theirs)
+        for theirs in (valid, given)
+    )
     print(
         f"{graph:14}{network.flags()[1]:18} x{network.cores:<3}{ratio:6.3f} of Scotch's hop-bytes"
-        f" ({excess:3} of its ranks have no slot)  {verdict(ratio <= 1)}"
+        f" ({unfair:.3f} if it may overfill hosts)  {verdict(ratio <= 1)}"
         f"  {finished.seconds:4.1f} s  {finished.peak_bytes / 1e6:3.0f} MB",
         flush=True,
     )
@@ -227,8 +246,13 @@ def halo(_: Path) -> None:
 
 def dbscan(_: Path) -> None:
     """The time of its messages alone, with the ranks on the hosts in random order."""
-    for topology in ("torus:4x4x4", "fattree:8x8/1x2"):
-        platform = PLATFORMS[topology]
+    ethernet = simgrid.Link(1.25e8, 2e-6)
+    for topology, link, platform in [
+        ("torus:4x4x4", "EDR", PLATFORMS["torus:4x4x4"]),
+        ("fattree:8x8/1x2", "EDR", PLATFORMS["fattree:8x8/1x2"]),
+        ("torus:4x4x4", "1 Gbit/s", simgrid.torus(4, 4, 4, link=ethernet)),
+        ("fattree:8x8/1x2", "1 Gbit/s", simgrid.fat_tree(8, 8, spines=2, link=ethernet)),
+    ]:
         placement = np.random.default_rng(0).permutation(platform.hosts).tolist()
         (before, plain), (after, mapped) = (
             simgrid.run(
@@ -237,8 +261,8 @@ def dbscan(_: Path) -> None:
             for known in ("", topology)
         )
         print(
-            f"dbscan on {topology:16} simulated: {1e3 * float(before):.2f} ms, and {1e3 * float(after):.2f}"
-            f" with the topology; the same digest  {verdict(plain == mapped)}",
+            f"dbscan on {topology:16}{link:9} simulated: {1e3 * float(before):.2f} ms, and "
+            f"{1e3 * float(after):.2f} with the topology; the same digest  {verdict(plain == mapped)}",
             flush=True,
         )
 

@@ -50,6 +50,9 @@ static struct {
 /* Scotch adds up weights times distances in its own integers, which may have 32 bits. */
 #define WEIGHT_ROOM 1e9
 
+/* With some slack its cuts are better by more than it costs to move the few ranks without a slot. */
+#define MAPPING_IMBALANCE 0.01
+
 juml_status juml_scotch_require(void)
 {
     static juml_loader loader = {"Scotch 7",          "libscotch-dev",   "JUML_SCOTCH",
@@ -142,9 +145,10 @@ static juml_status copy_graph(session *self, const juml_graph *graph, int vertic
     return check(scotch.contextBindGraph(&self->context, &self->graph, &self->bound));
 }
 
-static juml_status solve(session *self, const SCOTCH_Arch *target, int parts)
+static juml_status solve(session *self, const SCOTCH_Arch *target, int parts, double imbalance)
 {
-    JUML_TRY(check(scotch.stratGraphMapBuild(&self->strategy, SCOTCH_STRATBALANCE, parts, 0)));
+    const SCOTCH_Num aim = imbalance > 0 ? SCOTCH_STRATQUALITY : SCOTCH_STRATBALANCE;
+    JUML_TRY(check(scotch.stratGraphMapBuild(&self->strategy, aim, parts, imbalance)));
     return check(scotch.graphMap(&self->bound, target, &self->strategy, self->parts));
 }
 
@@ -158,7 +162,7 @@ static juml_status split(session *self, const juml_graph *graph, int counted, in
         self->loads[vertex] = 1;
     JUML_TRY(copy_graph(self, graph, graph->vertices, WEIGHT_ROOM));
     JUML_TRY(check(scotch.archCmpltw(&self->whole, 2, (const SCOTCH_Num[]){size, counted - size})));
-    return solve(self, &self->whole, 2);
+    return solve(self, &self->whole, 2, 0);
 }
 
 juml_status juml_scotch_split(const juml_graph *graph, int counted, int size, uint64_t seed, int *parts)
@@ -198,7 +202,7 @@ static juml_status map(session *self, const juml_graph *traffic, const juml_targ
 
     /* Silent ranks fill the spare slots, or Scotch would spread the others over them. */
     JUML_TRY(copy_graph(self, traffic, target->count * target->cores, WEIGHT_ROOM / (target->diameter + 1)));
-    return solve(self, is_whole ? &self->whole : &self->part, target->count);
+    return solve(self, is_whole ? &self->whole : &self->part, target->count, MAPPING_IMBALANCE);
 }
 
 juml_status juml_scotch_map(const juml_graph *traffic, const juml_target *target, uint64_t seed, int *parts)
