@@ -12,6 +12,11 @@ juml_status juml_exchange_counts(const juml_comm *comm, const int64_t *send_coun
 juml_status juml_exchange_items(const juml_comm *comm, const void *outgoing, const int64_t *send_counts,
                                 void *incoming, const int64_t *receive_counts, int64_t size);
 
+/* On all ranks alike: partners were placed by the network, so their numbers are any. MPI's exchange takes
+ * them in rounds by number, which then wait for each other; without a profile, the sparse method now goes
+ * first. */
+void juml_comm_expect_placed(const juml_comm *comm);
+
 typedef struct juml_span {
     int64_t first, count;
 } juml_span;

@@ -59,6 +59,7 @@ typedef struct juml_rules {
     juml_rule
         *all; /* `count`, and then again the `fitting` for the communicator's size; the first match counts */
     int64_t count, fitting;
+    bool is_placed; /* see juml_comm_expect_placed() */
     bool is_forced[JUML_COLLECTIVES];
     juml_variant forced[JUML_COLLECTIVES];
 } juml_rules;

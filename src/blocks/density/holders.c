@@ -4,6 +4,7 @@
 
 #include "base/integers.h"
 #include "base/memory.h"
+#include "comm/exchange.h"
 #include "mapping/reorder.h"
 #include "topology/graph.h"
 
@@ -89,6 +90,7 @@ juml_status juml_choose_holders(juml_context *context, const juml_grid *grid, co
     if (lead_of_settled > 0)
         return JUML_OK;
 
+    juml_comm_expect_placed(comm);
     scout self = {.context = context, .grid = grid};
     juml_map_options options = JUML_MAP_DEFAULTS;
     options.effort = EFFORT;

@@ -80,9 +80,15 @@ static uint64_t key_of(const juml_alltoall *self, bool is_blocking)
 /* That of the rules. Where MPI's counts cannot hold the blocks, the sparse method stands in. */
 static int preferred(const juml_alltoall *self)
 {
-    const int method =
-        juml_rules_choose(&self->comm->state->rules, kind_of(self), self->pattern.longest, false).method;
-    return can_run(self, method) ? method : JUML_SPARSE_METHOD;
+    const juml_rules *rules = &self->comm->state->rules;
+    const int method = juml_rules_choose(rules, kind_of(self), self->pattern.longest, false).method;
+    const bool is_guided = rules->fitting > 0 || rules->is_forced[kind_of(self)];
+    return can_run(self, method) && (is_guided || !rules->is_placed) ? method : JUML_SPARSE_METHOD;
+}
+
+void juml_comm_expect_placed(const juml_comm *comm)
+{
+    comm->state->rules.is_placed = true;
 }
 
 static juml_status compare(juml_alltoall *self, const void *outgoing)
@@ -110,10 +116,11 @@ static bool is_check_due(const juml_alltoall *self)
 static void choose(juml_alltoall *self, bool is_blocking)
 {
     const int first = preferred(self);
+    const juml_rules *rules = &self->comm->state->rules;
     bool is_settled = false;
-    self->method = juml_habits_choose(&self->comm->state->habits, key_of(self, is_blocking),
-                                      find_candidates(self) | 1U << first, first,
-                                      self->comm->state->rules.fitting > 0 ? RUNS_ON_TRUST : 0, &is_settled);
+    self->method = juml_habits_choose(
+        &self->comm->state->habits, key_of(self, is_blocking), find_candidates(self) | 1U << first, first,
+        rules->fitting > 0 || rules->is_placed ? RUNS_ON_TRUST : 0, &is_settled);
     self->next_check = self->runs + (is_settled ? RUNS_BETWEEN_CHECKS : 1);
 }
 
