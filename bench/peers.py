@@ -37,7 +37,7 @@ def lloyd_like_sklearn(module: str, data: Data) -> Prepared:
 def lloyd_faiss(data: Data) -> Prepared:
     import faiss
 
-    samples, init = data["samples"], data["init"]
+    samples, init = (data[name].astype("float32", copy=False) for name in ("samples", "init"))
     model = faiss.Kmeans(samples.shape[1], len(init), niter=ITERATIONS, max_points_per_centroid=len(samples))
     return lambda: model.train(samples, init_centroids=init), lambda _: model.centroids
 

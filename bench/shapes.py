@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from bench import real
 from bench.quality import Array
 from bench.races import (
     DBSCAN,
@@ -80,3 +81,5 @@ RACES = [
     fog(10_000, 500, 29, 957),
     *(Race(keys, SORT, 1, SORT_MEMORY) for keys in KEYS),
 ]
+if real.FOLDER:
+    RACES += [Race(real.LANDSAT, LLOYD, 1), Race(real.LIDAR, DBSCAN, 1, times_the_peer(1))]

@@ -20,3 +20,23 @@ def test_a_tiny_race_ends_at_equal_quality(juml, race, peer):
     (row,) = (line for line in lines if line.startswith(f"| {race}"))
     assert peer in row
     assert "quality" not in row
+
+
+@pytest.mark.parametrize(
+    ("flag", "says"), [("--two-ranks", "two ranks gain"), ("--growth", "times the rows take")]
+)
+def test_juml_races_itself(juml, flag, says):
+    command = [
+        sys.executable,
+        "-m",
+        "bench",
+        "sort-u64",
+        flag,
+        "--scale",
+        0.001,
+        "--rounds",
+        1,
+        "--juml",
+        juml.binary,
+    ]
+    assert says in juml.run(command, cwd=Path(__file__).parents[2]).stdout
