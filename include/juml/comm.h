@@ -59,9 +59,6 @@ JUML_API void juml_alltoall_destroy(juml_alltoall *exchange);
  * are NULL, the first run fails on all ranks, but a later one may fail on that rank alone. */
 JUML_API juml_status juml_alltoall_run(juml_alltoall *exchange, const void *outgoing, void *incoming);
 
-/* The method of its last run; NULL before the first. */
-JUML_API const char *juml_alltoall_method(const juml_alltoall *exchange);
-
 /* --- The same in two phases. Leave the arrays, types and operations alone until the request is done. ---
  *
  * Requests end in the order in which they began. They advance only during calls on their communicator, so

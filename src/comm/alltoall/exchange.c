@@ -299,8 +299,3 @@ juml_status juml_alltoall_begin(juml_alltoall *exchange, const void *outgoing, v
     return exchange && request ? check_and_run(exchange, outgoing, incoming, request)
                                : juml_null_argument(__func__);
 }
-
-const char *juml_alltoall_method(const juml_alltoall *exchange)
-{
-    return exchange && exchange->runs > 0 ? juml_method_name(JUML_ALLTOALL, exchange->method) : NULL;
-}
