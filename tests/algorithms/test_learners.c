@@ -130,6 +130,25 @@ JUML_TEST_ALL_F(scope, a_tree_is_the_same_whether_its_nodes_grow_on_all_ranks_or
     }
 }
 
+/* Only nodes of more than a tile are found by subtraction. Every feature matters here, so every histogram
+ * does. */
+JUML_TEST_F(scope, a_parent_less_one_child_has_the_histograms_of_the_other)
+{
+    enum { MANY = 8 * JUML_SEED_BLOCK };
+    double *values = scratch(self, (int64_t)MANY * COLUMNS, sizeof *values),
+           *truths = scratch(self, MANY, sizeof *truths);
+    for (int i = 0; i < MANY * COLUMNS; i++) {
+        values[i] = (double)(juml_random_bits(1, 0, (uint64_t)i) % 8);
+        truths[i / COLUMNS] += values[i] > 3;
+    }
+    juml_dataset *samples = typed(self, JUML_FLOAT32, values, MANY, COLUMNS),
+                 *classes = typed(self, JUML_INT8, truths, MANY, 1);
+    juml_estimator *tree = ESTIMATOR("tree");
+    const uint64_t counted = juml_estimator_digest(fitted(tree, samples, classes));
+    context->tile_rows = JUML_SEED_BLOCK;
+    assert_int_equal(juml_estimator_digest(fitted(tree, samples, classes)), counted);
+}
+
 JUML_TEST_F(scope, a_row_that_is_left_out_is_as_good_as_absent)
 {
     const lesson data = make_lesson(self, 200);
