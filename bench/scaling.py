@@ -39,7 +39,7 @@ class Job:
         return self.changed(batch_size=self.batch_per_rank * ranks) if self.batch_per_rank else self
 
 
-MANY = (4, 16, 64, 256)
+MANY = (4, 16, 64, 256)  # the simulator cannot follow an all-to-all on the last
 NETWORK = Job(
     "mlp",
     MLP,
@@ -57,7 +57,9 @@ NETWORK = Job(
 )
 JOBS = {
     "kmeans": Job("kmeans", KMEANS_MID, MANY, {"n_clusters": 64, "max_iter": ITERATIONS, "tol": 0}),
-    "dbscan": Job("dbscan", DBSCAN_3D, MANY, {"eps": DBSCAN_3D.eps, "min_samples": DBSCAN_3D.min_samples}),
+    "dbscan": Job(
+        "dbscan", DBSCAN_3D, MANY[:-1], {"eps": DBSCAN_3D.eps, "min_samples": DBSCAN_3D.min_samples}
+    ),
     "network": NETWORK,
     "network-per-rank": replace(NETWORK, batch_per_rank=100),
 }

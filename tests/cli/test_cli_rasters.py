@@ -183,6 +183,15 @@ def test_descriptions_that_repeat_or_are_numbers_pick_the_right_bands(juml):
         assert juml("score", "m.juml", scored, "--json").json["inertia"] == fit["model"]["inertia"]
 
 
+def test_a_scene_with_more_nameless_bands_than_the_model_gets_a_warning(juml):
+    bands = np.arange(90, dtype="u1").reshape(3, 5, 6)
+    write_raster("two.tif", bands[:2])
+    write_raster("three.tif", bands)
+    juml("fit", "kmeans", "two.tif", "-k", 2, "--model", "m.juml")
+    assert "3 bands without names, of which 2" in juml("score", "m.juml", "three.tif").stderr
+    assert juml("score", "m.juml", "two.tif").stderr == juml("score", "m.juml", "three.tif:1,2").stderr == ""
+
+
 def test_coordinate_systems_of_netcdf_are_compared(juml, map_to_raster):
     def write_netcdf(path, **mapping):
         places = {"x": 500005 + 10 * np.arange(4.0), "y": 5099995 - 10 * np.arange(3.0)}

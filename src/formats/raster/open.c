@@ -177,8 +177,19 @@ static juml_status take_usual(GDALDatasetH raster, const char *path, const juml_
     return self->count > 0 ? JUML_OK : juml_fail(JUML_ERROR_FILE, "%s has no other band", path);
 }
 
-static juml_status choose_bands(GDALDatasetH raster, const char *path, const juml_names *names,
-                                const juml_open_options *options, juml_bands *self)
+/* Bands without descriptions are known only by their places, which another sensor uses for others. */
+static void warn_of_other_bands(juml_context *context, const char *path, int64_t others,
+                                const juml_bands *self)
+{
+    if (others > 0 && strcmp(self->names.items[self->numbers[0] - 1], plain_name(self->numbers[0]).text) == 0)
+        juml_warn(context,
+                  "%s has %d bands without names, of which %d are taken by their places; if those are the "
+                  "right ones, name them, as in %s:1,2",
+                  path, (int)self->names.count, self->count, path);
+}
+
+static juml_status choose_bands(juml_context *context, GDALDatasetH raster, const char *path,
+                                const juml_names *names, const juml_open_options *options, juml_bands *self)
 {
     JUML_TRY(name_bands(raster, path, &self->names));
     if (names->count > 0)
@@ -189,6 +200,10 @@ static juml_status choose_bands(GDALDatasetH raster, const char *path, const jum
     if (status == JUML_OK && options->exclude)
         status = juml_names_split(&excluded, options->exclude, ',');
     take_preferred(&preferred, self);
+    const bool has_alpha = juml_gdal.GDALGetMaskFlags(band_at(raster, 1)) & GMF_ALPHA;
+    if (self->count > 0)
+        warn_of_other_bands(context, path, self->names.count - self->count - excluded.count - has_alpha,
+                            self);
     if (status == JUML_OK && self->count == 0)
         status = take_usual(raster, path, &excluded, self);
     juml_names_clear(&preferred);
@@ -391,7 +406,7 @@ juml_status juml_raster_open(juml_context *context, const char *path, const juml
     JUML_TRY(juml_stamp_take(path, &self->stamp));
     JUML_RASTER raster = juml_gdal_open(self->stamp.path, path);
     JUML_TRY(check_raster(raster, path));
-    JUML_TRY(choose_bands(raster, path, names, options, self));
+    JUML_TRY(choose_bands(context, raster, path, names, options, self));
     if (self->count > 1 && options->feature_axis && strcmp(options->feature_axis, "none") == 0)
         return juml_fail(JUML_ERROR_ARGUMENT, "%s has %d bands, which are its features; name one, as in %s:1",
                          path, self->count, path);
