@@ -73,8 +73,10 @@ KEYS = [
     Keys("shape-few-keys", 10_000_000, lambda rng, rows: rng.integers(0, 100, rows)),
 ]
 
+NAIVE_BAYES = [replace(job, name=f"gnb-{job.name}") for job in (GNB_FIT, GNB_PREDICT)]
+
 RACES = [
-    *(Race(shape, job, 1) for shape in KINDS for job in (LLOYD, GNB_FIT, GNB_PREDICT)),
+    *(Race(shape, job, 1) for shape in KINDS for job in (LLOYD, *NAIVE_BAYES)),
     Race(mixture(100_000, 8, 4096), LLOYD, 1),
     Race(Spectra("shape-1000-bands", 20_000, 1000, "float32"), PCA, 1),
     fog(30_000, 64, 8.5, 2570),

@@ -16,6 +16,18 @@
 
 enum { ROUNDS = 1, ESTIMATOR, SAMPLES, COLUMNS, LABELS, PARAMETERS };
 
+#ifdef JUML_SIMULATED
+/* SimGrid 3.32 leaves its clock of computation running in this call, and would charge a rank for the work
+ * that the others do meanwhile. */
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *copy)
+{
+    smpi_bench_end();
+    const int code = PMPI_Comm_dup(comm, copy);
+    smpi_bench_begin();
+    return code;
+}
+#endif
+
 typedef struct share {
     char *values;
     int64_t rows;

@@ -42,6 +42,7 @@ ELSEWHERE = {
 }
 
 NEVER = {
+    r"\.venv/bin/python -m bench\.(collectives|mapping|scaling)": "simulates for minutes",
     r"compute-sanitizer ": "needs an NVIDIA GPU",
     r"SLURM_HOSTFILE=hosts srun ": "needs Slurm",
     r"(conda|micromamba) create .*scikit-learn-intelex": "installs the benchmark's other peers",
