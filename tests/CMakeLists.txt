@@ -39,9 +39,9 @@ foreach(source IN LISTS sources)
     elseif(target MATCHES "^test_(comm_plans|machine_tuner)$")
         set(ranks 1) # it sends nothing
     elseif(target STREQUAL test_comm_methods AND 7 IN_LIST ranks)
-        set(ranks 17) # it tries every smaller number too
+        set(ranks 5 17) # it tries every smaller number too
     elseif(target MATCHES "^test_comm_(stream|onesided)$" AND 7 IN_LIST ranks)
-        set(ranks 2 17) # so do these
+        set(ranks 2 5 17) # so do these
     elseif(target MATCHES "^test_(topology_topology|mapping_map)$")
         set(ranks 1) # these send nothing
     elseif(target STREQUAL test_mapping_reorder)
@@ -64,6 +64,11 @@ foreach(source IN LISTS sources)
     endif()
     if(target MATCHES "faults|many_rows")
         set_tests_properties(${tests} PROPERTIES LABELS long)
+    endif()
+    if(17 IN_LIST ranks)
+        set_tests_properties(${target}.17 PROPERTIES LABELS long)
+    elseif(7 IN_LIST ranks AND target MATCHES "^test_(estimator|formats)_")
+        set_tests_properties(${target}.7 PROPERTIES LABELS long)
     endif()
     # Each rank would load a driver, and what a device does on its own rank does not change with their number.
     foreach(count 2 7)

@@ -72,6 +72,7 @@ def watch_for(moment):
     }[moment]
 
 
+@pytest.mark.long
 def test_a_fit_that_is_killed_at_random_ends_with_the_same_bytes(juml):
     digest = juml(*FIT, "--model", "whole.juml", "--output", "whole.h5", "--json").json["digest"]
     chance, kills = random.Random(1), 0

@@ -10,6 +10,7 @@ import rasterio
 from cli_support import blobs, refused, write
 
 
+@pytest.mark.long
 def test_kmeans_on_ten_times_its_memory_stays_within_it(juml):
     with h5py.File("in.h5", "w") as file:
         file["x"] = np.random.default_rng(0).integers(256, size=(20 << 20, 6), dtype="u1")

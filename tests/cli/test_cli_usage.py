@@ -80,5 +80,6 @@ def test_a_binding_that_leaves_cores_idle_is_warned_of(juml):
     assert juml.run([*launch, *info]).stderr == ""
 
 
+@pytest.mark.long
 def test_jobs_that_start_together_all_run(juml):
     juml.run(["sh", "-c", 'seq 60 | xargs -P 8 -n 1 sh -c \'"$0" --version\' "$0"', juml.binary])
