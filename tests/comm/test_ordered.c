@@ -44,7 +44,9 @@ JUML_TEST_F(scope, terms_are_added_in_their_order_whoever_holds_them)
             juml_assert_ok(juml_ordered_start(&sum, (i + comm->rank) % 3));
         const juml_traffic after = all_sent(comm);
         const int64_t others = comm->size - 1, long_one = cuts[3] - cuts[2];
-        const int64_t of_long_one = juml_ordered_is_sliced(&sum, 2) ? long_one - juml_ordered_slice(&sum, 2).count : others * long_one;
+        const int64_t of_long_one = juml_ordered_is_sliced(&sum, 2)
+                                        ? long_one - juml_ordered_slice(&sum, 2).count
+                                        : others * long_one;
         assert_int_equal(after.messages - before.messages, own ? 3 * others : 0);
         assert_int_equal(after.bytes - before.bytes, own * (others * cuts[2] + of_long_one) * sizeof(float));
         for (int i = 0; i < 3; i++) {

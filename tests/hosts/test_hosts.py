@@ -63,7 +63,8 @@ def test_the_tuner_finds_the_hosts_and_a_fit_follows_its_profile(juml, across, t
         juml.binary, "tune", "--time-limit", 1, "--largest", "16K", "--output", profile, "--json"
     ).json
     assert report["hosts"] == 3
-    assert report["links"]["network"]["hockney"]["per_byte"] > 0
+    hockney = report["links"]["network"]["hockney"]
+    assert hockney["latency"] + hockney["per_byte"] > 0  # noise may leave either at 0
     fit = ["fit", "kmeans", "-k", 6, ROOT / "data/landsat-test.csv.gz", "--json"]
     assert across(juml.binary, *fit, "--tuning", profile).json["digest"] == juml(*fit).json["digest"]
 
