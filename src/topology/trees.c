@@ -29,8 +29,8 @@ static int tree_distance(const juml_topology *self, int vertex, int node)
 static int64_t least_bisection(const levels *tree, int nodes)
 {
     const int pairs = nodes / 2;
-    double least = INFINITY, below = 1, copies = 1;
-    for (int level = 0; below < nodes; below *= tree->children.sides[level++]) {
+    double least = INFINITY, copies = 1;
+    for (int level = 0, below = 1; below < nodes; below *= tree->children.sides[level++]) {
         copies *= tree->parents.sides[level];
         least = fmin(least, ceil(pairs * copies * tree->cables.sides[level] / below));
     }

@@ -268,7 +268,8 @@ JUML_TEST(senders_are_held_back_and_not_stored_up)
 {
     const juml_comm *comm = &context->comm;
     for (int dimensions = 1; dimensions <= 2; dimensions++) {
-        const juml_stream_options options = {.buffer_items = 4, .backlog = 8 * 24, .dimensions = dimensions};
+        const juml_stream_options options = {
+            .buffer_items = 4, .backlog = INT64_C(8) * 24, .dimensions = dimensions};
         juml_stream *stream = open_stream(comm, sizeof(token), pass_token, options);
         check_relay(stream, (relay){comm, .roots = 200, .depth = 1, .branches = 2, .choose = anywhere});
         if (dimensions == 1) /* all to one, which passes all to the next */
