@@ -172,8 +172,8 @@ class Entry:
     def peak_bytes(self) -> int:
         return max(run.finished.peak_bytes for run in self.runs)
 
-    def take_turn(self, venue: Venue) -> None:
-        if self.runs and self.best.seconds < SHORT_SECONDS:
+    def take_turn(self, venue: Venue, short: float = SHORT_SECONDS) -> None:
+        if self.runs and self.best.seconds < short:
             warm_memory(self.peak_bytes)
         self.runs.append(self.runner(venue))
 

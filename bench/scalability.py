@@ -1,5 +1,6 @@
 """juml beside itself: on two ranks of one thread against one, and on ten times the rows."""
 
+import math
 import os
 import statistics
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +27,7 @@ def in_turns(rounds: int, venue: Venue, *runners: Runner) -> list[list[float]]:
     entries = [Entry("", runner) for runner in runners]
     for _ in range(1 + rounds):
         for entry in entries:
-            entry.take_turn(venue)
+            entry.take_turn(venue, short=math.inf)
     return [[run.seconds for run in entry.runs[1:]] for entry in entries]
 
 
