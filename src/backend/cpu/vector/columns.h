@@ -136,33 +136,33 @@ INLINE doubles term_of(juml_type type, bool squares, const reader *from, const t
 }
 
 /* The usual case, two limbs and no weights, in registers; a sum of one limb uses its carry as the second. The
- * rounders' own bits are taken out at the end. Some of the additions are written as fma(), because the adders
- * are the bottleneck and the multipliers idle.
- */
+ * higher runs on top of its rounder. What it rounds off is rounded alone, or a tie would depend on earlier
+ * rows. Additions are written as fma(), because the adders are the bottleneck and the multipliers idle. */
 INLINE void add_usual(juml_type type, bool squares, const reader *from, adder *to, run rows)
 {
     const doubles one = all_doubles(1);
     const doubles low_rounder = all_doubles(to->rounders[0]);
     const doubles high_rounder = all_doubles(to->rounders[1]);
     const longs low_start = (longs){0} - ((longs)low_rounder)[0] * (uint64_t)rows.count;
-    const longs high_start = (longs){0} - ((longs)high_rounder)[0] * (uint64_t)rows.count;
     const int64_t stride = to->sums.stride;
     int64_t *words = juml_limbs_group(&to->sums, rows.group);
     lookahead ahead = to->ahead;
     for (int64_t c = 0; c < from->columns; c += DOUBLES) {
         const term_maker maker = make_terms(squares, from, to, rows, c);
+        const doubles factor = squares ? one : maker.scale;
         longs low = low_start;
-        longs high = high_start;
+        doubles high = high_rounder;
         for (int i = 0; i < rows.count; i++) {
             look_ahead(&ahead);
-            const doubles terms = term_of(type, squares, from, &maker, rows.at[i]);
-            const doubles rounded = terms + high_rounder;
-            const doubles rest = fma_doubles(terms, one, high_rounder - rounded);
-            high += (longs)rounded;
-            low += (longs)fma_doubles(rest, one, low_rounder);
+            const char *row = rows.at[i];
+            const doubles x =
+                squares ? term_of(type, true, from, &maker, row) : load_vector(from, type, row, c);
+            const doubles before = high;
+            high = fma_doubles(x, factor, before);
+            low += (longs)fma_doubles(fma_doubles(x, factor, before - high), one, low_rounder);
         }
         *(longs *)(words + c) += low & maker.used;
-        *(longs *)(words + stride + c) += high & maker.used;
+        *(longs *)(words + stride + c) += ((longs)high - (longs)high_rounder) & maker.used;
     }
     to->ahead = ahead;
 }
@@ -194,9 +194,12 @@ INLINE void add_listed_as(juml_type type, const reader from, adder *to, const ui
     const bool usual = to->sums.depth <= 2 && !to->sums.weighted;
     int64_t *counts = juml_limbs_counts(&to->sums);
     const char *at[SUM_BATCH];
+    for (int i = 0; i < count; i++)
+        at[i] =
+            from.tail ? address_of(&from, rows[i]) : from.start + (uint64_t)rows[i] * (uint32_t)from.row_size;
     for (int first = 0, end = 0; first < count; first = end) {
-        for (; end < count && groups[end] == groups[first]; end++)
-            at[end] = address_of(&from, rows[end]);
+        while (end < count && groups[end] == groups[first])
+            end++;
         const run alike = {groups[first], sign, end - first, rows + first, at + first};
         counts[alike.group] += (int64_t)sign * alike.count;
         if (!usual)

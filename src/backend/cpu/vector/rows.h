@@ -108,7 +108,8 @@ INLINE void prefetch_rows(const reader *from, const uint16_t *rows, int64_t coun
             __builtin_prefetch(from->start + rows[i] * from->row_size + offset + (size - 1) % LINE);
 }
 
-/* Streams the rows that follow some into the cache, a little at each step of the arithmetic on those. */
+/* Streams the rows that follow some into the second-level cache, a little at each step of the arithmetic on
+ * those. */
 typedef struct lookahead {
     uintptr_t next; /* no pointer, since it may pass the end of the array */
     int64_t stride;
@@ -123,7 +124,7 @@ INLINE lookahead look_past(const reader *from, const uint16_t *rows, int count, 
 
 INLINE void look_ahead(lookahead *ahead)
 {
-    __builtin_prefetch((const void *)ahead->next); // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)ahead->next, 0, 2); // NOLINT(performance-no-int-to-ptr)
     ahead->next += (uintptr_t)ahead->stride;
 }
 
