@@ -17,6 +17,7 @@ from bench.workloads import DBSCAN_2D, GNB, KMEANS_LOW, KMEANS_MID, MLP, TREE, W
 
 NAME = "python/fit"
 MOST_SLOWDOWN = 1.05
+BYTES_BESIDE_DATA = 300_000_000  # Python, NumPy and the fit
 
 # The parameters that are None come from the workload's file.
 FITS: list[tuple[Workload, str, str, dict[str, int | None]]] = [
@@ -36,9 +37,12 @@ def is_classifier(name: str) -> bool:
 def take_turn(venue: Venue, estimator: str, name: str, parameters: dict[str, object]) -> tuple[float, float]:
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in parameters.items()]
     flags += ["--labels", f"{venue.data}:labels"] if is_classifier(name) else []
+    memory = venue.data.stat().st_size + BYTES_BESIDE_DATA
+    process.warm_memory(memory)
     report = json.loads(
         venue.run(venue.juml, "fit", estimator, f"{venue.data}:samples", *flags, "--json").stdout
     )
+    process.warm_memory(memory)
     finished = venue.run(sys.executable, "-m", "bench.binding", venue.data, name, json.dumps(parameters))
     seconds, digest = finished.stdout.split()
     if digest != report["digest"]:
