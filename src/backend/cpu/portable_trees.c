@@ -5,7 +5,7 @@
 #include "base/integers.h"
 
 enum {
-    AHEAD = 32,
+    AHEAD = 128,
     ABREAST = 8,
     VOTING_VALUES = 1 << 16,
     BLOCK = 4096,
@@ -23,8 +23,8 @@ static inline __attribute__((always_inline)) void add_as(const juml_record_form 
     for (int64_t i = 0; i < census.count; i++) {
         const char *coming =
             records + (int64_t)members[juml_min(i + AHEAD, census.count - 1)].record * form.size;
-        __builtin_prefetch(coming + (int64_t)features[0] * code_size);
-        __builtin_prefetch(coming + form.size - 1);
+        __builtin_prefetch(coming + (int64_t)features[0] * code_size, 0, 2);
+        __builtin_prefetch(coming + form.size - 1, 0, 2);
         const juml_member member = members[i];
         const char *record = records + (int64_t)member.record * form.size;
         const int64_t weight = juml_member_weight(&form, record, member);

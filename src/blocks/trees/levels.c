@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "context/threads.h"
 
-enum { AHEAD = 48, PIECE = 1 << 14, GROUP_CELLS = 1 << 21, GOES_RIGHT = 1 << 15 };
+enum { AHEAD = 128, PIECE = 1 << 14, GROUP_CELLS = 1 << 21, GOES_RIGHT = 1 << 15 };
 
 typedef enum fate { LEAF, SPLIT, TRY_MORE } fate;
 
@@ -350,7 +350,7 @@ static juml_status mark_piece(void *user, int thread, int64_t task)
     juml_member *members = self->grove->members + mine->first;
     int64_t right = 0;
     for (int64_t i = 0, count = mine->count; i < count; i++) {
-        __builtin_prefetch(codes + (int64_t)members[juml_min(i + AHEAD, count - 1)].record * form.size);
+        __builtin_prefetch(codes + (int64_t)members[juml_min(i + AHEAD, count - 1)].record * form.size, 0, 2);
         const int goes_right =
             juml_record_code(codes + (int64_t)members[i].record * form.size, 0, form.code_size) > below;
         members[i].times |= (uint16_t)(goes_right * GOES_RIGHT);

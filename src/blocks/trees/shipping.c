@@ -6,7 +6,7 @@
 #include "comm/exchange.h"
 #include "context/threads.h"
 
-enum { TWIGS_PER_THREAD = 8, BYTES_PER_THREAD = 16 << 20, AHEAD = 16 };
+enum { TWIGS_PER_THREAD = 8, BYTES_PER_THREAD = 16 << 20, AHEAD = 128 };
 
 /* One round. A letter is a member and then its record. */
 typedef struct shipment {
@@ -82,7 +82,7 @@ static void copy_records(const juml_grove *grove, const juml_bud *bud, char *to,
     const char *records = grove->records.host;
     const int64_t size = grove->form.size;
     for (int64_t i = 0; i < bud->count; i++) {
-        __builtin_prefetch(records + members[juml_min(i + AHEAD, bud->count - 1)].record * size);
+        __builtin_prefetch(records + members[juml_min(i + AHEAD, bud->count - 1)].record * size, 0, 2);
         memcpy(to + i * stride, records + members[i].record * size, (size_t)size);
     }
 }
