@@ -43,8 +43,13 @@ if "OMPI_MCA_btl" not in os.environ:  # else CTest has chosen for the MPI at han
 LAUNCHER = os.environ.get("JUML_MPIEXEC", "mpirun")
 # For an MPI whose waiting ranks spin, and which therefore crawls with more ranks than cores.
 MOST_RANKS = int(os.environ.get("JUML_TEST_MOST_RANKS", "1000"))
-# Open MPI 5 has no setting that keeps its launcher from adding this to what a failed job says.
-BANNER = re.compile(r"^-+\nprterun detected that one or more processes exited .*?^-+\n", re.M | re.S)
+# No setting keeps Open MPI from adding these to what a failed job says: version 5's banner, and now and then
+# a warning from libevent about the socket of a rank that has ended.
+LAUNCHER_NOISE = re.compile(
+    r"^-+\nprterun detected that one or more processes exited .*?^-+\n"
+    r"|\[warn\] Epoll [^\n]*: Bad file descriptor\n",
+    re.M | re.S,
+)
 
 
 @dataclass
@@ -91,7 +96,7 @@ class Juml:
             stdout, stderr = process.communicate(timeout=timeout)
         if check:
             assert process.returncode == 0, f"{shlex.join(command)}: exit {process.returncode}\n{stderr}"
-        return Result(process.returncode, stdout, stderr and BANNER.sub("", stderr))
+        return Result(process.returncode, stdout, stderr and LAUNCHER_NOISE.sub("", stderr))
 
 
 def skip_if_too_many_ranks(command):
