@@ -194,9 +194,7 @@ INLINE void add_listed_as(juml_type type, const reader from, adder *to, const ui
     const bool usual = to->sums.depth <= 2 && !to->sums.weighted;
     int64_t *counts = juml_limbs_counts(&to->sums);
     const char *at[SUM_BATCH];
-    for (int i = 0; i < count; i++)
-        at[i] =
-            from.tail ? address_of(&from, rows[i]) : from.start + (uint64_t)rows[i] * (uint32_t)from.row_size;
+    find_listed(&from, rows, count, from.tail != NULL, at);
     for (int first = 0, end = 0; first < count; first = end) {
         while (end < count && groups[end] == groups[first])
             end++;

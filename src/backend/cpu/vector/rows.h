@@ -87,15 +87,22 @@ INLINE const char *address_of(const reader *from, int row)
                                                            : from->tail + (offset - from->tail_offset);
 }
 
-/* The same for a panel's rows, which are in order: unless the last is in the copy, none is. */
+/* The same for many rows. Where none can be in the copy, the loop is one of vectors. */
+INLINE void find_listed(const reader *from, const uint16_t *rows, int count, bool reaches_copy,
+                        const char **addresses)
+{
+    if (!reaches_copy)
+        for (int i = 0; i < count; i++)
+            addresses[i] = from->start + (uint64_t)rows[i] * (uint32_t)from->row_size;
+    else
+        for (int i = 0; i < count; i++)
+            addresses[i] = address_of(from, rows[i]);
+}
+
+/* A panel's rows are in order: unless the last is in the copy, none is. */
 INLINE void find_rows(const reader *from, const uint16_t *rows, const char *addresses[PANEL])
 {
-    if (rows[PANEL - 1] * from->row_size < from->tail_offset)
-        for (int lane = 0; lane < PANEL; lane++)
-            addresses[lane] = from->start + (uint64_t)rows[lane] * (uint32_t)from->row_size;
-    else
-        for (int lane = 0; lane < PANEL; lane++)
-            addresses[lane] = address_of(from, rows[lane]);
+    find_listed(from, rows, PANEL, rows[PANEL - 1] * from->row_size >= from->tail_offset, addresses);
 }
 
 /* Asks the cache for rows that will be needed soon. Kernels spread these calls over their arithmetic. */
