@@ -60,15 +60,28 @@ static bool names_file(const char *text, const char *path)
     return false;
 }
 
+static bool is_monitoring(const char *traffic)
+{
+    char first[PATH_MAX];
+    return has_ending(traffic, ".prof") ||
+           (snprintf(first, sizeof first, "%s.0.prof", traffic) < PATH_MAX && is_file(first));
+}
+
 static juml_status spare_inputs(const job *self)
 {
     const flag_id *all_written = FLAG_LIST(LAUNCHER_FLAGS, FLAG_REPORT), *all_read = FLAG_LIST(INPUT_FLAGS);
+    const char *traffic = argument(&self->arguments, FLAG_TRAFFIC);
     for (const flag_id *written = all_written; *written != FLAG_COUNT; written++) {
         const char *path = argument(&self->arguments, *written);
         for (const flag_id *id = all_read; path && *id != FLAG_COUNT; id++)
             if (names_file(argument(&self->arguments, *id), path))
                 return juml_fail(JUML_ERROR_ARGUMENT, "%s would replace %s, which %s reads",
                                  flags[*written].name, path, flags[*id].name);
+        /* Monitoring leaves a file for each rank, and --traffic names one at most. */
+        if (path && traffic && is_monitoring(traffic) && has_ending(path, ".prof"))
+            return juml_fail(JUML_ERROR_ARGUMENT,
+                             "%s %s is named like the files that --traffic reads; give it another ending",
+                             flags[*written].name, path);
     }
     return JUML_OK;
 }
@@ -126,12 +139,6 @@ static juml_status open_matrix(const job *self, const address *place, juml_datas
     return juml_dataset_open_with(self->context, place->path, NULL, &how, matrix);
 }
 
-static bool has_monitoring_files(const char *prefix)
-{
-    char first[PATH_MAX];
-    return snprintf(first, sizeof first, "%s.0.prof", prefix) < PATH_MAX && is_file(first);
-}
-
 /* On some file systems every file is executable. */
 static bool is_program(const char *path)
 {
@@ -148,7 +155,7 @@ static juml_status open_traffic(mapping *self, const char *description)
     juml_status status = juml_context_agree(self->job->context,
                                             juml_pattern_open(description, self->topology, &self->pattern));
     if (status == JUML_OK || !is_file(place.path) || has_ending(place.path, ".mtx") ||
-        has_ending(place.path, ".prof") || has_monitoring_files(description))
+        is_monitoring(description))
         return status;
     juml_dataset *matrix = NULL;
     status = open_matrix(self->job, &place, &matrix);

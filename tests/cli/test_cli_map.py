@@ -149,6 +149,12 @@ def test_no_input_is_replaced(juml):
     Path("net").write_text("a b\n")
     flags = ["--topology", "edges:net", "--traffic", "ring", "--rankfile", "./net", "--force"]
     refused(juml, "map", *flags, status=2, says="which --topology reads")
+    monitor("run", 2)
+    recorded = Path("run.1.prof").read_text()
+    for traffic in ["run", "run.0.prof", "run.*.prof"]:
+        flags = ["--topology", "mesh:2", "--traffic", traffic, "--rankfile", "run.1.prof", "--force"]
+        refused(juml, "map", *flags, status=2, says="the files that --traffic reads")
+    assert Path("run.1.prof").read_text() == recorded
 
 
 def test_the_page_draws_every_link_and_the_budget(juml):
