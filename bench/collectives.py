@@ -126,6 +126,8 @@ def study(name: str, folder: Path) -> bool:
 
 
 def main() -> int:
+    if not set(sys.argv[1:]) <= set(MACHINES):
+        sys.exit(f"{__doc__}\nThe names are {', '.join(MACHINES)}.")
     with tempfile.TemporaryDirectory() as folder:
         outcomes = [study(name, Path(folder)) for name in sys.argv[1:] or MACHINES]
     return 0 if all(outcomes) else 1
