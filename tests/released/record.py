@@ -16,7 +16,7 @@ import stored
 
 HERE = Path(__file__).resolve().parent
 BINARY = interface.ROOT / "build/bin/juml"
-OF_THE_RUN = ("seconds", "ranks", "threads", "backend")
+OF_THE_RUN = ("seconds", "ranks", "threads", "backend", "device", "shares")
 
 
 def record_interface():
