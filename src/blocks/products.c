@@ -9,7 +9,7 @@
 #include "context/threads.h"
 #include "data/scan.h"
 
-enum { BLOCK_BITS = 8, BLOCK = 1 << BLOCK_BITS, STRIP = 32, HALF = STRIP / 2 };
+enum { BLOCK_BITS = 8, BLOCK = 1 << BLOCK_BITS };
 
 _Static_assert(JUML_SEED_BLOCK % BLOCK == 0, "a scan's tiles hold whole blocks");
 
@@ -86,14 +86,17 @@ JUML_IN_WIDEST_VECTORS static void add_triangle(juml_limbs *sums, double *produc
     }
 }
 
-/* Strip by strip from the diagonal down, less the corner of each that lies above it. */
+/* Strip by strip from the diagonal down, less the corner of each that lies above it. A strip is as narrow
+ * as the product allows at full speed. */
 static void add_block(const summing *self, worker *mine, int64_t rows)
 {
     if (rows == 0)
         return;
-    for (int64_t first = 0; first < self->size; first += STRIP) {
-        multiply_part(self, mine, rows, (range){first, first + HALF}, (range){first, first + HALF});
-        multiply_part(self, mine, rows, (range){first + HALF, self->size}, (range){first, first + STRIP});
+    const int64_t lines = juml_divide_up(self->kernels->layers->panel, JUML_CENTRED_LANES);
+    const int64_t strip = lines * JUML_CENTRED_LANES, half = lines / 2 * JUML_CENTRED_LANES;
+    for (int64_t first = 0; first < self->size; first += strip) {
+        multiply_part(self, mine, rows, (range){first, first + half}, (range){first, first + half});
+        multiply_part(self, mine, rows, (range){first + half, self->size}, (range){first, first + strip});
     }
     add_triangle(&mine->sums, mine->products, self->centring->stride);
     if (++mine->blocks == JUML_TILE_ROWS) {

@@ -15,6 +15,7 @@ typedef struct juml_layer_kernels {
     void (*multiply)(char *arena, const juml_product *job, void *scratch);
     void (*judge)(char *arena, const juml_judging *job);
     void (*descend)(char *arena, const juml_update *job, int64_t first_row, int64_t end_row);
+    int panel; /* the columns of doubles that multiply() makes at once */
 } juml_layer_kernels;
 
 enum { JUML_PANEL_BYTES = 256 };

@@ -43,4 +43,4 @@ static void descend(char *arena, const juml_update *job, int64_t first_row, int6
                                job->wide);
 }
 
-const juml_layer_kernels juml_portable_layers = {multiply, judge, descend};
+const juml_layer_kernels juml_portable_layers = {multiply, judge, descend, 1};

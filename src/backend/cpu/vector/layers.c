@@ -140,4 +140,4 @@ static void descend(char *arena, const juml_update *job, int64_t first_row, int6
         descend_as(arena, *job, first_row, end_row, false, false);
 }
 
-const juml_layer_kernels VECTOR_LAYERS = {multiply, judge, descend};
+const juml_layer_kernels VECTOR_LAYERS = {multiply, judge, descend, (WIDE * DOUBLES)};

@@ -65,8 +65,9 @@ INLINE void NAMED(make_tiles)(const NAMED(stretch) * s, int64_t rows, int height
     int64_t row = 0;
     for (; rows - row > 4; row += height)
         NAMED(make_tile)(s, row, rows - row, height, width);
-    for (; row < rows; row += 2)
-        NAMED(make_tile)(s, row, rows - row, 2, width);
+    const int low = width > 2 ? 2 : 4; /* fewer sums would wait for each other */
+    for (; row < rows; row += low)
+        NAMED(make_tile)(s, row, rows - row, low, width);
 }
 
 static void NAMED(make_panel)(const NAMED(stretch) * s, int64_t rows, int width)
